@@ -1,0 +1,25 @@
+"""Whom to recommend. Usable alone: nothing here imports the simulator or Mesa."""
+
+from recommenders.base import RECOMMENDERS, RERANKERS, Recommender, Reranker
+from recommenders.errors import InputError
+from recommenders.graph import Graph
+from recommenders.links import Links
+from recommenders.lists import Lists
+from recommenders.scores import BlockScores, ProductScores, Scores, SharedScores
+from recommenders.structure.communities import Communities
+
+__all__ = [
+    "RECOMMENDERS",
+    "RERANKERS",
+    "BlockScores",
+    "Communities",
+    "Graph",
+    "InputError",
+    "Links",
+    "Lists",
+    "ProductScores",
+    "Recommender",
+    "Reranker",
+    "Scores",
+    "SharedScores",
+]

@@ -1,0 +1,61 @@
+"""The Recommender and Reranker contracts, and their look-up by name."""
+
+from abc import abstractmethod
+
+from recommenders.candidates import CandidateFilter
+from recommenders.compiled import Array
+from recommenders.components import Component, Family
+from recommenders.graph import Graph
+from recommenders.lists import Lists
+from recommenders.scores import Scores
+from recommenders.structure.communities import Communities
+
+
+class Recommender(Component):
+    """Scores whom each user might follow. Filtering, ties and selection are done for it."""
+
+    @abstractmethod
+    def fit(self, graph: Graph, seed: int) -> Scores:
+        """The scores on this network. Anything random must come from `seed`."""
+
+    def refit(self, graph: Graph, seed: int, previous: Scores) -> Scores:
+        """The scores after the network has changed. A costly model starts from `previous`."""
+        return self.fit(graph, seed)
+
+    def recommend(
+        self,
+        graph: Graph,
+        k: int = 10,
+        *,
+        users: Array | None = None,
+        seed: int = 0,
+        recommend_followers: bool = False,
+    ) -> Lists:
+        """Fit, then list the top k for everyone, or for the `users` with these indices."""
+        allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
+        return self.fit(graph, seed).top(k, allowed, users, seed)
+
+
+class Reranker(Component):
+    """Chooses each user's list from a longer pool of the recommender's candidates."""
+
+    def pool_size(self, k: int) -> int:
+        """How many candidates it needs for lists of k."""
+        return k
+
+    def check(self, communities: Communities) -> None:
+        """Raise InputError, before any long work, if it cannot run with these communities."""
+
+    @abstractmethod
+    def rerank(
+        self, graph: Graph, pool: Lists, k: int, communities: Communities, seed: int = 0
+    ) -> Lists:
+        """Lists of k, each drawn from that user's pool."""
+
+
+RECOMMENDERS: Family[Recommender] = Family(
+    "recommender", Recommender, "recommenders.models", "weakties.recommenders"
+)
+RERANKERS: Family[Reranker] = Family(
+    "reranker", Reranker, "recommenders.rerankers", "weakties.rerankers"
+)

@@ -1,0 +1,1 @@
+"""Judging recommenders against held-out links."""

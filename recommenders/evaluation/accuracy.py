@@ -1,0 +1,35 @@
+"""How well lists predict held-out links."""
+
+import numpy as np
+import pandas as pd
+
+from recommenders.candidates import CandidateFilter
+from recommenders.graph import Graph
+from recommenders.lists import Lists, discounts
+
+
+def accuracy_by_user(lists: Lists, future: Graph, allowed: CandidateFilter) -> pd.DataFrame:
+    """nDCG, average precision (`map`), precision and recall at the lists' size.
+
+    Relevant to a user are its `future` links that it could be recommended today. Each user with
+    at least one has a row, under its index; an empty list scores 0.
+    """
+    held_out = Graph(future.labels, future.follows).links()
+    relevant = np.bincount(held_out.sources[allowed.allows(held_out)], minlength=future.user_count)
+    users = np.flatnonzero(relevant)
+    relevant = relevant[users]
+
+    hits = np.zeros(lists.candidates.shape, bool)
+    hits[lists.filled] = future.has(lists.links())
+    hits = hits[users]
+    size = lists.candidates.shape[1]
+    gains = discounts(size)
+    found = hits.sum(axis=1)
+    precision_at_hits = hits * hits.cumsum(axis=1) / np.arange(1, size + 1)
+    columns = {
+        "ndcg": (hits * gains).sum(axis=1) / gains.cumsum()[np.minimum(relevant, size) - 1],
+        "map": precision_at_hits.sum(axis=1) / relevant,
+        "precision": found / size,
+        "recall": found / relevant,
+    }
+    return pd.DataFrame(columns, index=users)

@@ -1,0 +1,45 @@
+"""Dividing link events into a past and a future."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from recommenders.errors import InputError
+from recommenders.links import Links
+from recommenders.randomness import stream, uniforms
+
+
+class Split(NamedTuple):
+    before: Links
+    after: Links
+    time: float | None
+    """The cut in seconds since 1970. None without times, or with nothing held out."""
+
+
+def split(links: Links, start: float | datetime, directed: bool, seed: int = 0) -> Split:
+    """The events strictly before the cut, and the rest. Self-links do not count.
+
+    A share counts events in time order. Without times, links fall in a seeded random order, in
+    which all events of one link stay together. A date with no zone is UTC.
+    """
+    links = links.without_self_links()
+    if isinstance(start, datetime):
+        if links.times is None:
+            raise InputError(
+                "start is a date, but the links have no times. Give a share, like 0.8."
+            )
+        order, cut = links.times, start.replace(tzinfo=start.tzinfo or UTC).timestamp()
+    else:
+        # Rounded first, or 0.29 of 100 events would be 28.
+        kept = int(round(start * len(links), 6))
+        if kept >= len(links):
+            return Split(links, Links.none(), None)
+        if links.times is None:
+            spelled = links if directed else links.lower_first()
+            order = uniforms(stream(seed, "split"), spelled.sources, spelled.targets)
+        else:
+            order = links.times
+        cut = float(np.partition(order, kept)[kept])
+    before = order < cut
+    return Split(links[before], links[~before], None if links.times is None else cut)

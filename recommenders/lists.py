@@ -1,0 +1,60 @@
+"""Everyone's ranked recommendations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from recommenders.compiled import Array
+from recommenders.links import Links
+
+NOBODY = -1
+LONGEST_LIST = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """Row u is user u's list, best first. A short list ends in NOBODY, with NaN for a score."""
+
+    candidates: Array
+    """int32, users × places."""
+    scores: Array
+    """float64, users × places."""
+
+    @classmethod
+    def empty(cls, user_count: int, size: int) -> "Lists":
+        shape = (user_count, size)
+        return cls(np.full(shape, NOBODY, np.int32), np.full(shape, np.nan))
+
+    @property
+    def filled(self) -> Array:
+        """Whether each place holds a candidate."""
+        return self.candidates != NOBODY
+
+    def top(self, size: int) -> "Lists":
+        return Lists(
+            *(np.ascontiguousarray(part[:, :size]) for part in (self.candidates, self.scores))
+        )
+
+    def links(self, chosen: Array | None = None) -> Links:
+        """The links that the lists propose: all, or those in the `chosen` places."""
+        places = self.filled if chosen is None else self.filled & chosen
+        users = np.repeat(np.arange(len(places), dtype=np.int32), places.sum(axis=1))
+        return Links(users, self.candidates[places])
+
+    def to_frame(self, labels: pd.Index) -> pd.DataFrame:
+        """One row a recommendation: user, candidate, rank (from 1) and score."""
+        users, places = np.nonzero(self.filled)
+        return pd.DataFrame(
+            {
+                "user": labels[users],
+                "candidate": labels[self.candidates[users, places]],
+                "rank": places + 1,
+                "score": self.scores[users, places],
+            }
+        )
+
+
+def discounts(size: int) -> Array:
+    """1 / lg(rank + 1) for each place of a list: the attention that it gets."""
+    return 1 / np.log2(np.arange(size) + 2)

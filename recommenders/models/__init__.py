@@ -1,0 +1,1 @@
+"""The recommenders. A class with a `name` in any module here is found by that name."""

@@ -1,0 +1,90 @@
+"""What retrieval and friends-of-friends models have in common.
+
+The target user is a query, each candidate a document, and each neighbour a term. A model only
+says what an entry of the query and an entry of the index weigh.
+"""
+
+from abc import abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from recommenders.base import Recommender
+from recommenders.compiled import Array
+from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
+from recommenders.scores import NO_CORRECTION, ProductScores
+from recommenders.top_k import Correction
+
+
+class TermIndex:
+    """A network as an inverted index, with the symbols of the formulas.
+
+    `q` has a value for each entry of a query, and `f` for each posting: a (term, document).
+    """
+
+    def __init__(
+        self, graph: Graph, query: Orientation, document: Orientation, weighted: bool
+    ) -> None:
+        self.graph = graph
+        self.queries = graph.neighbours(query, weighted)
+        self.postings = graph.neighbours(OPPOSITE[document], weighted)
+        self.n = graph.user_count
+        self.q: Array = self.queries.data
+        self.f: Array = self.postings.data
+
+    @cached_property
+    def df(self) -> Array:
+        """For each term, the number of documents that hold it."""
+        return np.diff(self.postings.indptr)
+
+    @cached_property
+    def rsj(self) -> Array:
+        """For each term, its Robertson–Spärck Jones weight: ln((n − df + ½) / (df + ½))."""
+        return np.log((self.n - self.df + 0.5) / (self.df + 0.5))
+
+    def by_term(self, values: Array) -> Array:
+        """For each posting, the value of its term."""
+        return np.repeat(values, self.df)
+
+    def by_document(self, values: Array) -> Array:
+        """For each posting, the value of its document."""
+        return values[self.postings.indices]
+
+
+class SharedNeighbours(Recommender):
+    """A sum over the neighbours that a user and a candidate share."""
+
+    query: Orientation = "both"
+    """Which neighbours describe the user."""
+    document: Orientation = "in"
+    """Which neighbours describe a candidate."""
+
+    def reads_weights(self) -> bool:
+        return False
+
+    def query_weights(self, index: TermIndex) -> Array:
+        return np.ones(len(index.q))
+
+    @abstractmethod
+    def posting_weights(self, index: TermIndex) -> Array: ...
+
+    def correction(self, index: TermIndex) -> Correction:
+        return NO_CORRECTION
+
+    def fit(self, graph: Graph, seed: int) -> ProductScores:
+        index = TermIndex(graph, self.query, self.document, self.reads_weights())
+        return ProductScores(
+            with_values(index.queries, self.query_weights(index)),
+            with_values(index.postings, self.posting_weights(index)),
+            self.correction(index),
+        )
+
+
+class WeightedNeighbours(SharedNeighbours):
+    """A model whose formula has a place for link weights."""
+
+    weighted: bool = True
+    """Use the links' weights; otherwise each weighs 1."""
+
+    def reads_weights(self) -> bool:
+        return self.weighted

@@ -1,0 +1,1 @@
+"""Communities, and the measures of how many ties are weak."""

@@ -1,0 +1,76 @@
+"""Neighbour lists that a kernel can add links to and take links from."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recommenders.compiled import Array, Rows, helper, kernel, rows_of
+from recommenders.graph import Graph
+
+
+class Adjacency(NamedTuple):
+    """Row u is whom u follows, and row `followers + u` who follows u, in no order.
+
+    In an undirected network `followers` is 0, so both are one row.
+    """
+
+    starts: Array
+    ends: Array
+    items: Array
+    twins: Array
+    """Where each entry's link stands in the other user's row, so that hubs are never searched."""
+    followers: int
+
+    @classmethod
+    def of(cls, graph: Graph, room: Array) -> "Adjacency":
+        """`room` is how many followers each user may gain; it keeps following as many as now."""
+        sizes = graph.degrees("in") + room
+        if graph.directed:
+            sizes = np.concatenate([graph.degrees("out"), sizes])
+        starts = (sizes.cumsum() - sizes).astype(np.uint32)
+        items, twins = np.empty((2, sizes.sum()), np.uint32)
+        adjacency = cls(starts, starts.copy(), items, twins, graph.user_count * graph.directed)
+        _fill(adjacency, rows_of(graph.follows))
+        return adjacency
+
+
+@helper
+def row(adjacency: Adjacency, index: int | np.int64) -> Array:
+    return adjacency.items[adjacency.starts[index] : adjacency.ends[index]]
+
+
+@helper
+def row_size(adjacency: Adjacency, index: int) -> int:
+    return int(np.int64(adjacency.ends[index]) - np.int64(adjacency.starts[index]))
+
+
+@helper
+def link(adjacency: Adjacency, source: int, target: int) -> None:
+    here, there = adjacency.ends[source], adjacency.ends[adjacency.followers + target]
+    adjacency.items[here], adjacency.twins[here] = target, there
+    adjacency.items[there], adjacency.twins[there] = source, here
+    adjacency.ends[source] += 1
+    adjacency.ends[adjacency.followers + target] += 1
+
+
+@helper
+def unlink(adjacency: Adjacency, source: int, target: int) -> None:
+    here = np.int64(adjacency.starts[source])
+    while adjacency.items[here] != target:
+        here += 1
+    there = np.int64(adjacency.twins[here])
+    for index, place in ((np.int64(source), here), (adjacency.followers + target, there)):
+        adjacency.ends[index] -= 1
+        last = adjacency.ends[index]
+        if last != place:
+            adjacency.items[place] = adjacency.items[last]
+            adjacency.twins[place] = adjacency.twins[last]
+            adjacency.twins[adjacency.twins[place]] = place
+
+
+@kernel
+def _fill(adjacency: Adjacency, follows: Rows) -> None:
+    for source in range(len(follows.starts) - 1):
+        for target in follows.items[follows.starts[source] : follows.starts[source + 1]]:
+            if adjacency.followers or source < target:
+                link(adjacency, source, target)

@@ -1,0 +1,225 @@
+"""Score, filter and select in one pass, a user at a time. No score matrix ever exists.
+
+Each kernel gathers one user's scores and hands them to `_select`, the only place that applies
+the candidate filter and the tie rule.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recommenders.candidates import CandidateFilter
+from recommenders.compiled import Array, Rows, helper, kernel, share_of
+from recommenders.ties import candidate_at, tie_order, tie_rank
+
+PLAIN, OFFSET, UNION = range(3)
+
+# A sum that starts at minus zero never returns to it, so its bits tell "no shared term" from
+# "a score of zero" with no second array to fetch.
+_UNTOUCHED = -0.0
+_UNTOUCHED_BITS = np.float64(_UNTOUCHED).view(np.int64)
+_LOWEST = float(np.finfo(np.float64).min)
+
+
+class Selection(NamedTuple):
+    """Whose lists are wanted, by which rules, and where they go."""
+
+    users: Array
+    allowed: CandidateFilter
+    tie_key: int
+    candidates: Array
+    scores: Array
+
+
+class Correction(NamedTuple):
+    """What turns a sum s into a score, from a number a of the user and b of the candidate.
+
+    PLAIN is s, OFFSET is s + a·b, and UNION is s / (a + b − s).
+    """
+
+    form: int
+    of_user: Array
+    of_candidate: Array
+
+
+class _Scratch(NamedTuple):
+    found: Array
+    found_scores: Array
+    barred_for: Array
+    heap_scores: Array
+    heap_ties: Array
+
+
+@helper
+def _scratch(selection: Selection) -> _Scratch:
+    user_count, size = selection.candidates.shape
+    barred_for = np.full(user_count, -1, np.int32)
+    found = np.empty(user_count + 1, np.uint32)
+    return _Scratch(
+        found, np.empty(user_count), barred_for, np.empty(size), np.empty(size, np.int64)
+    )
+
+
+@helper
+def _is_worse(score: float, tie: int, other_score: float, other_tie: int) -> bool:
+    return (score < other_score) | ((score == other_score) & (tie > other_tie))
+
+
+@helper
+def _sink(scores: Array, ties: Array, size: int, place: int, score: float, tie: int) -> None:
+    """Put an entry at `place` of a heap that has its worst on top, and restore the order."""
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
+        other = min(child + 1, size - 1)
+        child += _is_worse(scores[other], ties[other], scores[child], ties[child])
+        if not _is_worse(scores[child], ties[child], score, tie):
+            break
+        scores[place], ties[place] = scores[child], ties[child]
+        place = child
+    scores[place], ties[place] = score, tie
+
+
+@helper
+def _select(
+    selection: Selection, scratch: _Scratch, user: int, found: Array, found_scores: Array
+) -> None:
+    """Write the user's list: the best allowed of `found`. NaN and −∞ mean unscored."""
+    user_count, wanted = selection.candidates.shape
+    barred, linked = selection.allowed
+    barred_for, scores, ties = scratch.barred_for, scratch.heap_scores, scratch.heap_ties
+    barred_for[user] = user
+    for entry in range(barred.starts[user], barred.starts[user + 1]):
+        barred_for[barred.items[entry]] = user
+
+    order = tie_order(selection.tie_key, user, user_count)
+    size, floor = 0, _LOWEST
+    for index in range(len(found)):
+        score = np.float64(found_scores[index])
+        if not score >= floor:
+            continue
+        candidate = found[index]
+        if barred_for[candidate] == user or not linked[candidate]:
+            continue
+        tie = tie_rank(order, candidate)
+        if size < wanted:
+            scores[size], ties[size] = score, tie
+            size += 1
+            if size == wanted:
+                _make_heap(scores, ties, size)
+                floor = scores[0]
+        elif _is_worse(scores[0], ties[0], score, tie):
+            _sink(scores, ties, size, 0, score, tie)
+            floor = scores[0]
+
+    if size < wanted:
+        _make_heap(scores, ties, size)
+    for last in range(size - 1, -1, -1):
+        selection.candidates[user, last] = candidate_at(order, ties[0])
+        selection.scores[user, last] = scores[0]
+        _sink(scores, ties, last, 0, scores[last], ties[last])
+
+
+@helper
+def _make_heap(scores: Array, ties: Array, size: int) -> None:
+    for place in range(size // 2 - 1, -1, -1):
+        _sink(scores, ties, size, place, scores[place], ties[place])
+
+
+@helper
+def corrected(correction: Correction, user: int, candidate: int, total: float) -> float:
+    if correction.form == OFFSET:
+        return total + correction.of_user[user] * correction.of_candidate[candidate]
+    if correction.form == UNION:
+        return total / (correction.of_user[user] + correction.of_candidate[candidate] - total)
+    return total
+
+
+@kernel
+def top_of_product(
+    query: Rows,
+    query_weights: Array,
+    terms: Rows,
+    term_weights: Array,
+    correction: Correction,
+    selection: Selection,
+    part: int,
+    parts: int,
+) -> None:
+    """Scores are the rows of (user × term) @ (term × candidate), corrected."""
+    scratch = _scratch(selection)
+    found, found_scores = scratch.found, scratch.found_scores
+    totals = np.full(len(found_scores), _UNTOUCHED)
+    bits = totals.view(np.int64)
+    for index in share_of(len(selection.users), part, parts):
+        user = selection.users[index]
+        count = np.uint64(0)
+        for entry in range(query.starts[user], query.starts[user + 1]):
+            term, weight = query.items[entry], query_weights[entry]
+            for posting in range(terms.starts[term], terms.starts[term + 1]):
+                candidate = terms.items[posting]
+                found[count] = candidate
+                count += np.uint64(bits[candidate] == _UNTOUCHED_BITS)
+                # Adding 0.0 turns a product of minus zero into plus zero.
+                totals[candidate] += weight * term_weights[posting] + 0.0
+        for place in range(count):
+            found_scores[place] = totals[found[place]]
+            totals[found[place]] = _UNTOUCHED
+        if correction.form != PLAIN:
+            for place in range(count):
+                found_scores[place] = corrected(correction, user, found[place], found_scores[place])
+        _select(selection, scratch, user, found[:count], found_scores)
+
+
+@kernel
+def top_of_block(block: Array, selection: Selection, part: int, parts: int) -> None:
+    """Row i of `block` holds every candidate's score for the i-th user of the selection."""
+    scratch = _scratch(selection)
+    everyone = np.arange(block.shape[1]).astype(np.uint32)
+    for index in share_of(len(selection.users), part, parts):
+        _select(selection, scratch, selection.users[index], everyone, block[index])
+
+
+@kernel
+def top_of_shared(values: Array, levels: Rows, selection: Selection, part: int, parts: int) -> None:
+    """Candidates score the same for everyone. A row of `levels` holds equals; best row first."""
+    scratch = _scratch(selection)
+    found, found_scores = scratch.found, scratch.found_scores
+    user_count, wanted = selection.candidates.shape
+    barred, linked = selection.allowed
+    for index in share_of(len(selection.users), part, parts):
+        user = selection.users[index]
+        order = tie_order(selection.tie_key, user, user_count)
+        enough = wanted + 1 + np.int64(barred.starts[user + 1]) - np.int64(barred.starts[user])
+        count = 0
+        for level in range(len(levels.starts) - 1):
+            if count >= enough:
+                break
+            equals = levels.items[levels.starts[level] : levels.starts[level + 1]]
+            value = values[equals[0]]
+            missing = enough - count
+            if missing < len(equals) and missing * order.mask < len(equals) ** 2:
+                # So many are tied that meeting the first few in tie order beats hashing all.
+                rank = 0
+                while count < enough:
+                    candidate = candidate_at(order, rank)
+                    rank += 1
+                    if candidate < user_count and linked[candidate] and values[candidate] == value:
+                        found[count], found_scores[count] = candidate, value
+                        count += 1
+            else:
+                for equal in equals:
+                    found[count], found_scores[count] = equal, value
+                    count += 1
+        _select(selection, scratch, user, found[:count], found_scores)
+
+
+@kernel
+def score_by_tie_order(selection: Selection) -> None:
+    """Replace the listed scores by the tie hash itself, as a number in (0, 1]."""
+    user_count, wanted = selection.candidates.shape
+    for user in selection.users:
+        order = tie_order(selection.tie_key, user, user_count)
+        for place in range(wanted):
+            candidate = selection.candidates[user, place]
+            if candidate >= 0:
+                selection.scores[user, place] = 1 - tie_rank(order, candidate) / (order.mask + 1)
