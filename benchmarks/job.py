@@ -1,0 +1,31 @@
+"""What a benchmark is, and where its real data lies."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+DATA = Path(os.environ.get("WEAKTIES_BENCHMARK_DATA") or Path(__file__).parents[2] / "shared/data")
+
+Work = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Job:
+    """Each job runs in a process of its own, in a scratch working directory."""
+
+    name: str
+    prepare: Callable[[], Work]
+    """Loads the input, untimed, and returns the work to time."""
+    target: float | None = None
+    """The most that it should take, in yardsticks."""
+    relison: float | None = None
+    """What RELISON took, in yardsticks."""
+    rival: tuple[str, Callable[[], Work]] | None = None
+    """Another way to do the same job, timed in the same run: its name and its `prepare`."""
+    repeats: int = 5
+    """The best of this many runs counts."""
+    warm_up: bool = True
+    """Run once first, untimed, so that kernels are loaded."""
+    large: bool = False
+    """Runs only under `--large`."""

@@ -1,0 +1,1 @@
+"""One module an area. Each has a list `JOBS`."""

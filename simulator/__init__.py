@@ -1,0 +1,1 @@
+"""What becomes of a network under a recommender."""

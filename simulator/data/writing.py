@@ -1,0 +1,58 @@
+"""Writing files: whole or not at all, never over earlier ones unasked, and with text as text."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from recommenders import InputError
+
+# A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
+_FORMULA = r"'*[=+\-@\t\r]"
+_NUMBER = r"'*-[0-9]+(?:\.[0-9]+)?"
+
+
+def refuse_to_overwrite(path: Path, overwrite: bool) -> None:
+    """Call before the long work, so that none is wasted."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; give the name of a file.")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Choose another name, or pass --overwrite.")
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """Yields a path to write to. It becomes `path` only if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".unfinished-{os.getpid()}-{path.name}")
+    try:
+        yield unfinished
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def guard_formulas(text: pd.Series) -> pd.Series:
+    """Put an apostrophe before each value that a spreadsheet would run as a formula."""
+    risky = _looks_like_formula(text)
+    return text.mask(risky, "'" + text[risky]) if risky.any() else text
+
+
+def unguard_formulas(text: pd.Series) -> pd.Series:
+    """The inverse of `guard_formulas`."""
+    guarded = _looks_like_formula(text) & text.str.startswith("'", na=False)
+    return text.mask(guarded, text[guarded].str[1:]) if guarded.any() else text
+
+
+def _looks_like_formula(text: pd.Series) -> pd.Series:
+    return text.str.match(_FORMULA, na=False) & ~text.str.fullmatch(_NUMBER, na=False)
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """UTF-8 with a header, compressed if the name asks for it. A missing value is empty."""
+    text = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
+    guarded = {name: guard_formulas(text[name].astype("string")) for name in text}
+    with atomically(path) as unfinished:
+        table.assign(**guarded).to_csv(unfinished, index=False, lineterminator="\n")

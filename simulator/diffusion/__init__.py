@@ -1,0 +1,1 @@
+"""How posts spread, and how novel and diverse what users read is."""

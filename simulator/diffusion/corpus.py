@@ -1,0 +1,49 @@
+"""The posts of a data set: who wrote each, with which hashtags, and who really reposted it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from recommenders.compiled import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Original posts, numbered in an order that does not depend on any file's row order.
+
+    A repost is an entry of `reposters`: it carries its original's hashtags and time.
+    """
+
+    ids: pd.Index
+    authors: Array
+    """int32: the user who wrote each post."""
+    times: Array | None
+    """float64 seconds since 1970, UTC. None where the posts have no times."""
+    hashtags: pd.Index
+    """Case-folded, without `#`, sorted. Each is on at least one post."""
+    tags: sp.csr_array
+    """posts × hashtags, as `incidence` makes it."""
+    reposters: sp.csr_array
+    """posts × users, as `incidence` makes it. It may hold a post's own author."""
+
+    def __len__(self) -> int:
+        return len(self.authors)
+
+    @cached_property
+    def by_author(self) -> sp.csr_array:
+        """users × posts: what each user wrote."""
+        return incidence(self.authors, np.arange(len(self)), self.reposters.shape[::-1])
+
+    @cached_property
+    def by_reposter(self) -> sp.csr_array:
+        """users × posts: what each user really reposted."""
+        return self.reposters.T.tocsr()
+
+
+def incidence(rows: Array, columns: Array, shape: tuple[int, int]) -> sp.csr_array:
+    """A boolean matrix with sorted rows, true once at each (row, column)."""
+    places = (np.asarray(rows, np.int32), np.asarray(columns, np.int32))
+    return sp.csr_array((np.ones(len(rows), bool), places), shape=shape)

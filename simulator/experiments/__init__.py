@@ -1,0 +1,1 @@
+"""Runs and sweeps, their results on disk, and the report."""
