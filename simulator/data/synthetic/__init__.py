@@ -1,0 +1,1 @@
+"""A seeded synthetic population: a growing network, and posts for it or for a real one."""
