@@ -1,0 +1,108 @@
+"""The scenario's [data] table."""
+
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from recommenders.errors import InputError
+from recommenders.settings import Settings
+from simulator.data.synthetic.settings import SyntheticSettings
+
+Column = str | int | None
+
+
+class Columns(Settings):
+    """What your files call our columns: a name, or a position counted from 1."""
+
+    source: Column = None
+    """In a network: who follows."""
+    target: Column = None
+    """In a network: who is followed."""
+    weight: Column = None
+    """In a network: the link's weight."""
+    timestamp: Column = None
+    """When a link was made, or a post written."""
+    post_id: Column = None
+    """The post's own id."""
+    user: Column = None
+    """The post's author, and the id in the users table."""
+    repost_of: Column = None
+    """The id of the post that this one reposts."""
+    repost_of_user: Column = None
+    """The author of the post that this one reposts."""
+    hashtags: Column = None
+    """The post's hashtags."""
+    mentions: Column = None
+    """The users that the post mentions."""
+    text: Column = None
+    """The post's text, for hashtags and mentions where no column has them."""
+    group: Column = None
+    """The column of the users table, or the node attribute, that holds a user's group."""
+    community: Column = None
+    """The column of the users table, or the node attribute, that holds a user's community."""
+
+
+class DataSettings(Settings):
+    """Where the users, links and posts come from. With no source, they are generated."""
+
+    posts: Path | None = None
+    """A table of posts, or JSON Lines from Twitter's API or Bluesky's Jetstream."""
+    edges: Path | None = None
+    """The network, as an edge list or a graph file. Without it, the posts' interaction network."""
+    test_edges: Path | None = None
+    """Links that really formed later, for accuracy."""
+    users: Path | None = None
+    """A table of `user`, and optionally `group` and `community`."""
+    dataset: str | None = None
+    """A named data set, downloaded on first use."""
+    synthetic: SyntheticSettings | None = None
+    """A generated population or, beside a real network, generated posts."""
+    directed: bool | None = None
+    """Whether links have a direction. Unset: what the file or data set says, else true."""
+    start: float | datetime | None = None
+    """A share of the link events, or a date (UTC): before it the starting network, after it the
+    real future. Unset: 1.0, or 0.8 for a generated network."""
+    seed: int = Field(0, ge=0)
+    """The seed of a random cut and of generated data. It is apart from the run's seed."""
+    columns: Columns = Columns()
+    """What your files call our columns."""
+    third_column: Literal["auto", "weight", "time", "ignore"] = "auto"
+    """An edge list's unnamed third column. `auto`: a time if all are dates or at least 10⁸."""
+    header: bool | None = None
+    """Whether an edge list's first row names its columns. Unset: told from the row itself."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is 1 February. Unset: told from the other dates, or else refused."""
+
+    @field_validator("start", mode="before")
+    @classmethod
+    def _read_start(cls, start: Any) -> float | datetime | None:
+        if start is None:
+            return None
+        value = start
+        if isinstance(start, str):
+            try:
+                value = float(start)
+            except ValueError:
+                try:
+                    value = datetime.fromisoformat(start.strip())
+                except ValueError:
+                    value = None
+        if isinstance(value, datetime):
+            return value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
+        if isinstance(value, date):
+            return datetime(value.year, value.month, value.day, tzinfo=UTC)
+        if isinstance(value, int | float) and not isinstance(value, bool) and 0 < value <= 1:
+            return float(value)
+        raise InputError(
+            f"must be a share above 0 and at most 1, or a date like 2010-10-20, not {start!r}."
+        )
+
+    @model_validator(mode="after")
+    def _check_sources(self) -> Self:
+        if self.dataset and self.edges:
+            raise InputError("`dataset` and `edges` both give the network. Keep one.")
+        if self.synthetic and self.posts:
+            raise InputError("`posts` and [data.synthetic] both give the posts. Keep one.")
+        return self
