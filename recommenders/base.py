@@ -1,6 +1,8 @@
 """The Recommender and Reranker contracts, and their look-up by name."""
 
 from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 from recommenders.candidates import CandidateFilter
 from recommenders.compiled import Array
@@ -10,9 +12,14 @@ from recommenders.lists import Lists
 from recommenders.scores import Scores
 from recommenders.structure.communities import Communities
 
+Grid = Mapping[str, Sequence[Any]]
+"""The values to try for each parameter. Every combination is tried."""
+
 
 class Recommender(Component):
     """Scores whom each user might follow. Filtering, ties and selection are done for it."""
+
+    grid: ClassVar[Grid] = {}
 
     @abstractmethod
     def fit(self, graph: Graph, seed: int) -> Scores:
@@ -21,6 +28,10 @@ class Recommender(Component):
     def refit(self, graph: Graph, seed: int, previous: Scores) -> Scores:
         """The scores after the network has changed. A costly model starts from `previous`."""
         return self.fit(graph, seed)
+
+    def grids(self, graph: Graph) -> list[Grid]:
+        """What tuning searches on this network, one grid after another."""
+        return [self.grid]
 
     def recommend(
         self,
@@ -34,6 +45,14 @@ class Recommender(Component):
         """Fit, then list the top k for everyone, or for the `users` with these indices."""
         allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
         return self.fit(graph, seed).top(k, allowed, users, seed)
+
+
+def link_grid(graph: Graph, *orientations: str) -> dict[str, Sequence[Any]]:
+    """The values of `weighted` and of these orientations that differ on this network."""
+    grid: dict[str, Sequence[Any]] = dict.fromkeys(
+        orientations if graph.directed else (), ("out", "in", "both")
+    )
+    return grid | ({"weighted": (False, True)} if (graph.follows.data != 1).any() else {})
 
 
 class Reranker(Component):

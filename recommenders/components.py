@@ -4,12 +4,12 @@ import importlib
 import inspect
 import pkgutil
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib.metadata import entry_points
 from typing import Any, ClassVar, Generic, TypeVar
 
-from pydantic import PlainSerializer, PlainValidator
+from pydantic import PlainSerializer, PlainValidator, SerializationInfo
 
 from recommenders.errors import InputError, unknown
 from recommenders.settings import Settings, explained, plain_name
@@ -45,21 +45,49 @@ class Component(Settings):
 
     def __str__(self) -> str:
         """The command line's form, such as `bm25:b=0.2`."""
-        changed = self.model_dump(exclude_defaults=True)
-        parameters = ",".join(_assignments(changed))
-        return f"{self.name}:{parameters}" if parameters else self.name
+        return _as_text(self.table(defaults=False), "{}:{}")
 
 
-def _assignments(table: Mapping[str, Any], prefix: str = "") -> list[str]:
-    return [
-        assignment
-        for key, value in table.items()
-        for assignment in (
-            _assignments(value, f"{prefix}{key}.")
-            if isinstance(value, Mapping)
-            else [f"{prefix}{key}={str(value).lower() if isinstance(value, bool) else value}"]
-        )
-    ]
+def _serialise(component: Component, info: SerializationInfo) -> dict[str, Any]:
+    return component.table(defaults=not info.exclude_defaults)
+
+
+def _serialise_all(components: Sequence[Component], info: SerializationInfo) -> list[Any]:
+    return [_serialise(component, info) for component in components]
+
+
+def _as_text(table: Mapping[str, Any], form: str) -> str:
+    parameters = ",".join(_assignments({key: table[key] for key in table if key != "name"}))
+    return form.format(table["name"], parameters) if parameters else table["name"]
+
+
+def _assignments(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _assignments(value, f"{prefix}{key}.")
+        else:
+            yield f"{(prefix + key).removesuffix('.name')}={_spelled(value)}"
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, list):
+        return "+".join(map(_spelled, value))
+    if isinstance(value, Mapping):
+        return _as_text(value, "{}({})")
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _split_outside_brackets(text: str, separator: str) -> list[str]:
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character == "(") - (character == ")")
+        if character == separator and not depth:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part for part in parts if part.strip()]
 
 
 def as_table(choice: Any) -> dict[str, Any]:
@@ -74,7 +102,7 @@ def as_table(choice: Any) -> dict[str, Any]:
         raise InputError(f"must be a name or a table with a name, not {choice!r}.")
     name, *rest = re.split(r":(?=\s*[\w.-]+\s*=)", choice, maxsplit=1)
     table: dict[str, Any] = {"name": name.strip()}
-    for assignment in filter(str.strip, rest[0].split(",") if rest else []):
+    for assignment in _split_outside_brackets("".join(rest), ","):
         key, equals, value = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise InputError(f"'{assignment}' in '{choice}' is not of the form key=value.")
@@ -104,7 +132,8 @@ Member = TypeVar("Member", bound=Component)
 class Family(Generic[Member]):
     """All components of one kind: those in `home`, a module or package, and installed plugins.
 
-    A setting that holds one is declared `Annotated[Recommender, *RECOMMENDERS.field]`.
+    A setting that holds one is declared `Annotated[Recommender, *RECOMMENDERS.field]`, and
+    one that holds several `Annotated[tuple[Recommender, ...], *RECOMMENDERS.list_field]`.
     """
 
     def __init__(self, kind: str, base: type[Any], home: str, entry_point: str) -> None:
@@ -112,9 +141,11 @@ class Family(Generic[Member]):
         self.base: type[Member] = base
         self.home = home
         self.entry_point = entry_point
-        self.field = (
-            PlainValidator(self._validate),
-            PlainSerializer(lambda component: component.table()),
+        self.validator = PlainValidator(self._validate)
+        self.field = (self.validator, PlainSerializer(_serialise))
+        self.list_field = (
+            PlainValidator(self._validate_all),
+            PlainSerializer(_serialise_all),
         )
 
     @cached_property
@@ -146,6 +177,16 @@ class Family(Generic[Member]):
         """A component from `bm25`, `bm25:b=0.2`, or a table with a name."""
         with explained(choice if isinstance(choice, str) else self.kind):
             return self._validate(choice)
+
+    def _validate_all(self, choices: Any) -> tuple[Member, ...]:
+        if isinstance(choices, str):
+            choices = [
+                re.sub(r"\((.*)\)\s*$", r":\1", choice).rstrip(":")
+                for choice in _split_outside_brackets(choices, "+")
+            ]
+        if not isinstance(choices, list | tuple) or not choices:
+            raise InputError(f"must be a list of at least one {self.kind}, not {choices!r}.")
+        return tuple(map(self._validate, choices))
 
     def _validate(self, choice: Any) -> Member:
         if isinstance(choice, self.base):

@@ -7,20 +7,23 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from recommenders import top_k
+from recommenders import pairs, top_k
 from recommenders.candidates import CandidateFilter
 from recommenders.compiled import Array, Rows, in_parallel, rows_of
 from recommenders.errors import InputError
-from recommenders.lists import LONGEST_LIST, Lists
+from recommenders.lists import LONGEST_LIST, NOBODY, Lists
 from recommenders.randomness import stream
 from recommenders.top_k import Correction, Selection
 
 NO_CORRECTION = Correction(top_k.PLAIN, np.empty(0), np.empty(0))
+BATCH_USERS = 2**15
 _BLOCK_ENTRIES = 2**22
+
+BlockUse = Callable[[Array, Array], None]
 
 
 class Scores(ABC):
-    """Every user's scores for every candidate, computed only when lists are asked for."""
+    """Every user's scores for every candidate, computed only when they are asked for."""
 
     def top(
         self, k: int, allowed: CandidateFilter, users: Array | None = None, seed: int = 0
@@ -38,9 +41,47 @@ class Scores(ABC):
         )
         return lists
 
+    def top_matrix(
+        self, k: int, allowed: CandidateFilter, users: Array, tie_key: int
+    ) -> sp.csr_array:
+        """The lists of these linked, sorted `users`, as the rows of a sparse matrix of scores."""
+        user_count = len(allowed.linked)
+        shape = (user_count, max(1, min(k, user_count)))
+        sizes = np.zeros(user_count, np.int32)
+        items, values = [np.empty(0, np.int32)], [np.empty(0)]
+        for batch in batches(users.astype(np.int32), BATCH_USERS):
+            # Rows that are never written take no memory.
+            candidates, scores = np.empty(shape, np.int32), np.empty(shape)
+            candidates[batch] = NOBODY
+            self.select(Selection(batch, allowed, tie_key, candidates, scores))
+            sizes[batch], *entries = pairs.entries_of_lists(candidates, scores, batch)
+            items.append(entries[0])
+            values.append(entries[1])
+        return matrix_of_rows(sizes, np.concatenate(items), np.concatenate(values))
+
     @abstractmethod
     def select(self, selection: Selection) -> None:
         """Fill the selection's lists through a kernel of `top_k`."""
+
+    def of_pairs(self, wanted: Rows) -> Array:
+        """The score of each (user, candidate) entry, allowed or not. NaN means unscored."""
+        raise InputError(f"{type(self).__name__} cannot score given pairs, so it is no feature.")
+
+
+def batches(users: Array, size: int) -> list[Array]:
+    return [users[first : first + size] for first in range(0, len(users), size)]
+
+
+def users_of(wanted: Rows) -> Array:
+    """The users who are in at least one pair."""
+    return np.flatnonzero(np.diff(wanted.starts)).astype(np.int32)
+
+
+def matrix_of_rows(sizes: Array, items: Array, values: Array) -> sp.csr_array:
+    """A users × users matrix from each row's size, and the rows' entries one after another."""
+    starts = np.zeros(len(sizes) + 1, np.int32)
+    np.cumsum(sizes, out=starts[1:])
+    return sp.csr_array((values, items, starts), shape=(len(sizes),) * 2)
 
 
 def _require_shape(what: str, shape: tuple[int, ...], expected: tuple[int, ...]) -> None:
@@ -59,31 +100,88 @@ class ProductScores(Scores):
     """terms × candidates."""
     correction: Correction = NO_CORRECTION
 
+    @classmethod
+    def of_matrix(cls, scores: sp.csr_array) -> "ProductScores":
+        """Scores that are already there, as the entries of a users × candidates matrix."""
+        return cls(sp.eye_array(scores.shape[0], format="csr"), scores)
+
     def select(self, selection: Selection) -> None:
+        in_parallel(top_k.top_of_product, *self._parts(len(selection.candidates)), selection)
+
+    def of_pairs(self, wanted: Rows) -> Array:
+        scores = np.full(len(wanted.items), np.nan)
+        in_parallel(pairs.pairs_of_product, *self._parts(len(wanted.starts) - 1), wanted, scores)
+        return scores
+
+    def _parts(self, user_count: int) -> tuple[Rows, Array, Rows, Array, Correction]:
         query, terms = (sp.csr_array(part, dtype=np.float64) for part in (self.query, self.terms))
-        user_count = len(selection.candidates)
         _require_shape("query", query.shape, (user_count, terms.shape[0]))
         _require_shape("terms", terms.shape, (query.shape[1], user_count))
-        factors = (rows_of(query), query.data, rows_of(terms), terms.data)
-        in_parallel(top_k.top_of_product, *factors, self.correction, selection)
+        return rows_of(query), query.data, rows_of(terms), terms.data, self.correction
 
 
 @dataclass(frozen=True, eq=False)
-class BlockScores(Scores):
-    """Dense scores, a block of users at a time. NaN means unscored."""
+class LazyScores(Scores):
+    """Scores that cost much to set up, and so are set up only for the users asked for."""
+
+    for_users: Callable[[Array], Scores]
+    """From sorted user indices to scores that are right for those users."""
+    batch_size: int = BATCH_USERS
+    """The most users to set up at once, which bounds memory."""
+
+    def select(self, selection: Selection) -> None:
+        for users in batches(selection.users, self.batch_size):
+            self.for_users(users).select(selection._replace(users=users))
+
+    def of_pairs(self, wanted: Rows) -> Array:
+        scores = np.empty(len(wanted.items))
+        for users in batches(users_of(wanted), self.batch_size):
+            first, end = wanted.starts[users[0]], wanted.starts[users[-1] + 1]
+            theirs = Rows(wanted.starts.clip(first, end) - first, wanted.items[first:end])
+            scores[first:end] = self.for_users(users).of_pairs(theirs)
+        return scores
+
+
+class DenseScores(Scores):
+    """Every candidate's score, for a block of users at a time. NaN means unscored."""
+
+    @abstractmethod
+    def each_block(self, users: Array, user_count: int, use: BlockUse) -> None:
+        """Call `use(some users, a row of scores for each)` until all `users` have had a turn."""
+
+    def select(self, selection: Selection) -> None:
+        def use(users: Array, block: Array) -> None:
+            top_k.top_of_block(block, selection._replace(users=users), 0, 1)
+
+        self.each_block(selection.users, len(selection.candidates), use)
+
+    def of_pairs(self, wanted: Rows) -> Array:
+        scores = np.empty(len(wanted.items))
+
+        def use(users: Array, block: Array) -> None:
+            pairs.pairs_of_block(block, users, wanted, scores)
+
+        self.each_block(users_of(wanted), len(wanted.starts) - 1, use)
+        return scores
+
+
+def block_size(user_count: int) -> int:
+    """How many users' dense scores to hold at once."""
+    return max(16, _BLOCK_ENTRIES // max(user_count, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class BlockScores(DenseScores):
+    """Dense scores from a function, which is called on one thread. NaN means unscored."""
 
     score_users: Callable[[Array], Array]
     """From user indices to an array with a row for each and a column for every candidate."""
 
-    def select(self, selection: Selection) -> None:
-        user_count = len(selection.candidates)
-        block_size = max(16, _BLOCK_ENTRIES // max(user_count, 1))
-        for first in range(0, len(selection.users), block_size):
-            users = selection.users[first : first + block_size]
-            block = np.asarray(self.score_users(users))
-            _require_shape("block of scores", block.shape, (len(users), user_count))
-            block = np.ascontiguousarray(block, np.result_type(block, np.float32))
-            in_parallel(top_k.top_of_block, block, selection._replace(users=users))
+    def each_block(self, users: Array, user_count: int, use: BlockUse) -> None:
+        for some in batches(users, block_size(user_count)):
+            block = np.asarray(self.score_users(some))
+            _require_shape("block of scores", block.shape, (len(some), user_count))
+            use(some, np.ascontiguousarray(block, np.result_type(block, np.float32)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +199,9 @@ class SharedScores(Scores):
         starts = np.append(level_starts, len(ranked))
         levels = Rows(starts.astype(np.uint32), ranked.astype(np.uint32))
         in_parallel(top_k.top_of_shared, values, levels, selection)
+
+    def of_pairs(self, wanted: Rows) -> Array:
+        return np.asarray(self.values, np.float64)[wanted.items]
 
 
 class RandomScores(Scores):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from recommenders.compiled import Array
-from recommenders.models.shared_neighbours import SharedNeighbours, TermIndex
+from recommenders.models.shared_neighbours import SharedNeighbours, TermIndex, WeightedNeighbours
+from recommenders.top_k import UNION, Correction
 
 
 class CommonNeighbours(SharedNeighbours):
@@ -25,3 +26,42 @@ class AdamicAdar(SharedNeighbours):
 
     def posting_weights(self, index: TermIndex) -> Array:
         return index.by_term(1 / np.log2(2 + index.graph.degrees("both")))
+
+
+class ResourceAllocation(SharedNeighbours):
+    """Each shared neighbour splits one unit among its links (Zhou, Lü and Zhang 2009).
+
+    Σ 1 / degree of the neighbour, with links in either direction.
+    """
+
+    name = "resource_allocation"
+
+    def posting_weights(self, index: TermIndex) -> Array:
+        return 1 / index.by_term(index.graph.degrees("both"))
+
+
+class Jaccard(SharedNeighbours):
+    """The shared neighbours as a share of the neighbours that either has."""
+
+    name = "jaccard"
+
+    def posting_weights(self, index: TermIndex) -> Array:
+        return index.f
+
+    def correction(self, index: TermIndex) -> Correction:
+        return Correction(UNION, index.query_lengths, index.lengths)
+
+
+class Cosine(WeightedNeighbours):
+    """The cosine of the angle between the two neighbourhoods.
+
+    Σ q f / (‖q‖ ‖f‖).
+    """
+
+    name = "cosine"
+
+    def query_weights(self, index: TermIndex) -> Array:
+        return index.q / index.by_query(np.sqrt(index.sum_by_query(index.q**2)))
+
+    def posting_weights(self, index: TermIndex) -> Array:
+        return index.f / index.by_document(np.sqrt(index.sum_by_document(index.f**2)))

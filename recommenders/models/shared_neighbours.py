@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from recommenders.base import Recommender
+from recommenders.base import Grid, Recommender, link_grid
 from recommenders.compiled import Array
 from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
 from recommenders.scores import NO_CORRECTION, ProductScores
@@ -42,6 +42,48 @@ class TermIndex:
         """For each term, its Robertson–Spärck Jones weight: ln((n − df + ½) / (df + ½))."""
         return np.log((self.n - self.df + 0.5) / (self.df + 0.5))
 
+    @cached_property
+    def cf(self) -> Array:
+        """For each term, Σ f over the documents."""
+        return self.postings @ np.ones(self.n)
+
+    @cached_property
+    def total(self) -> float:
+        """T: Σ f over everything."""
+        return float(self.f.sum())
+
+    @cached_property
+    def lengths(self) -> Array:
+        """For each document, L = Σ f."""
+        return self.sum_by_document(self.f)
+
+    @cached_property
+    def query_lengths(self) -> Array:
+        """For each query, Q = Σ q."""
+        return self.sum_by_query(self.q)
+
+    @cached_property
+    def p(self) -> Array:
+        """For each posting, f / L: the term's share of the document."""
+        return self.f / self.by_document(self.lengths)
+
+    @cached_property
+    def c(self) -> Array:
+        """For each posting, cf / T: the term's share of the collection."""
+        return self.by_term(self.cf) / self.total
+
+    def sum_by_document(self, values: Array) -> Array:
+        """For each document, the sum of its postings' values."""
+        return np.ones(self.n) @ with_values(self.postings, values)
+
+    def sum_by_query(self, values: Array) -> Array:
+        """For each query, the sum of its entries' values."""
+        return with_values(self.queries, values) @ np.ones(self.n)
+
+    def by_query(self, values: Array) -> Array:
+        """For each entry of a query, the value of that query."""
+        return np.repeat(values, np.diff(self.queries.indptr))
+
     def by_term(self, values: Array) -> Array:
         """For each posting, the value of its term."""
         return np.repeat(values, self.df)
@@ -70,6 +112,13 @@ class SharedNeighbours(Recommender):
 
     def correction(self, index: TermIndex) -> Correction:
         return NO_CORRECTION
+
+    def grids(self, graph: Graph) -> list[Grid]:
+        links = link_grid(graph, "query", "document", "length")
+        own = type(self).model_fields
+        length = {"length": links.pop("length")} if "length" in links else {}
+        stages = (links, {**self.grid, **length})
+        return [{key: grid[key] for key in grid if key in own} for grid in stages]
 
     def fit(self, graph: Graph, seed: int) -> ProductScores:
         index = TermIndex(graph, self.query, self.document, self.reads_weights())

@@ -1,0 +1,131 @@
+"""Matrix factorisation: a short vector for each user, and one for each candidate."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import scipy.sparse as sp
+from pydantic import Field
+from threadpoolctl import threadpool_limits
+
+from recommenders.base import Grid, Recommender, link_grid
+from recommenders.compiled import Array, Rows, in_parallel, kernel, share_of
+from recommenders.graph import Graph, with_values
+from recommenders.models.least_squares import alternate, dot
+from recommenders.randomness import stream
+from recommenders.scores import BlockUse, DenseScores, Scores, block_size
+
+
+@dataclass(frozen=True, eq=False)
+class FactorScores(DenseScores):
+    """The dot product of a user's factors and a candidate's."""
+
+    users: Array
+    candidates: Array
+    scored: Array
+    """Whether each user gets a list."""
+
+    def each_block(self, users: Array, user_count: int, use: BlockUse) -> None:
+        # BLAS rounds a row by its place in the block. So a user always sits in the same place of
+        # a block of the same shape, whoever else is asked for.
+        size = min(block_size(user_count), 256)
+        users = users[self.scored[users]]
+        users = users[np.argsort(users % size, kind="stable")]
+        places = users % size
+        turns = np.arange(len(users)) - np.searchsorted(places, places)
+        seating = np.full((turns.max(initial=-1) + 1, size), -1, np.int32)
+        seating[turns, places] = users
+
+        def work(part: int, parts: int) -> None:
+            block = np.empty((size, user_count), np.float32)
+            for seats in seating[part::parts]:
+                np.matmul(self.users[seats], self.candidates.T, out=block)
+                use(seats[seats >= 0], block if seats.min() >= 0 else block[seats >= 0])
+
+        with threadpool_limits(1, "blas"):
+            in_parallel(work)
+
+    def of_pairs(self, wanted: Rows) -> Array:
+        scores = np.empty(len(wanted.items))
+        in_parallel(_dots, self.users, self.candidates, self.scored, wanted, scores)
+        return scores
+
+
+@kernel
+def _dots(
+    users: Array, candidates: Array, scored: Array, pairs: Rows, out: Array, part: int, parts: int
+) -> None:
+    for user in share_of(len(users), part, parts):
+        for pair in range(pairs.starts[user], pairs.starts[user + 1]):
+            out[pair] = dot(users[user], candidates[pairs.items[pair]]) if scored[user] else np.nan
+
+
+class IMF(Recommender):
+    """Implicit matrix factorisation (Hu, Koren and Volinsky 2008).
+
+    The score is x_u · y_v. The factors minimise Σ c (p − x_u · y_v)² + λ (‖X‖² + ‖Y‖²) over all
+    pairs, where a link has p = 1 and c = 1 + α · weight, and any other pair p = 0 and c = 1.
+    """
+
+    name = "imf"
+    grid: ClassVar[Grid] = {"alpha": (3, 10, 40), "regularisation": (15, 50, 150, 450)}
+    factors: int = Field(300, ge=1, le=2000)
+    """The length of each vector."""
+    alpha: float = Field(40, ge=0, le=1e6)
+    """α: the extra confidence in a link, for each unit of weight."""
+    regularisation: float = Field(150, ge=1e-6, le=1e9)
+    """λ: how hard factors are pulled towards 0."""
+    iterations: int = Field(15, ge=1, le=1000)
+    """Rounds of alternating least squares."""
+    warm_iterations: int = Field(3, ge=0, le=1000)
+    """Rounds at each later step of a simulation, from the last step's factors. 0 starts afresh."""
+    weighted: bool = False
+    """Use the links' weights; otherwise each weighs 1."""
+    log_weights: bool = False
+    """Use lg(1 + weight), which keeps a few heavy links from drowning the rest."""
+    reverse: float = Field(0, ge=0, le=1)
+    """Also count each link backwards, at this share of its weight."""
+    self_links: bool = False
+    """Count each user as following itself, which ties its two vectors together."""
+
+    def grids(self, graph: Graph) -> list[Grid]:
+        links = {
+            "log_weights": (False, True) if link_grid(graph) else (),
+            "reverse": (0, 0.5) if graph.directed else (),
+            "self_links": (False, True),
+        }
+        return [self.grid, {key: values for key, values in links.items() if values}]
+
+    def liked(self, graph: Graph) -> sp.csr_array:
+        """The weights that are factorised."""
+        links = graph.neighbours("out", self.weighted or self.log_weights)
+        if self.log_weights:
+            links = with_values(links, np.log2(1 + links.data))
+        if self.reverse and graph.directed:
+            links = links + self.reverse * links.T
+        if self.self_links and graph.link_count:
+            links = links + sp.diags_array(graph.linked.astype(float))
+        return links
+
+    def fit(self, graph: Graph, seed: int) -> Scores:
+        candidates = self._noise(graph, seed)
+        return self._improve(graph, np.zeros_like(candidates), candidates, self.iterations)
+
+    def refit(self, graph: Graph, seed: int, previous: Scores) -> Scores:
+        if not self.warm_iterations or not isinstance(previous, FactorScores):
+            return self.fit(graph, seed)
+        # A factor that has shrunk to 0 would stay there, however the network grew.
+        candidates = previous.candidates + self._noise(graph, seed)
+        return self._improve(graph, previous.users.copy(), candidates, self.warm_iterations)
+
+    def _noise(self, graph: Graph, seed: int) -> Array:
+        generator = np.random.default_rng(stream(seed, "factors"))
+        noise = generator.random((graph.user_count, self.factors), np.float32)
+        noise -= 0.5
+        noise *= 0.02
+        return noise
+
+    def _improve(self, graph: Graph, users: Array, candidates: Array, iterations: int) -> Scores:
+        liked = self.liked(graph)
+        alternate(liked * self.alpha, users, candidates, self.regularisation, iterations)
+        return FactorScores(users, candidates, scored=np.diff(liked.indptr) > 0)

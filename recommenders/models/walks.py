@@ -1,0 +1,100 @@
+"""Random walks that keep returning to the user."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+import scipy.sparse as sp
+from pydantic import Field
+
+from recommenders.base import Grid, Recommender, link_grid
+from recommenders.compiled import Array
+from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
+from recommenders.models.walk_sums import WalkSums
+from recommenders.scores import Scores
+
+
+class Walker(Recommender):
+    """A model that scores a candidate by the walks that lead to it."""
+
+    orientation: Orientation = "out"
+    """Which links a walk follows."""
+    weighted: bool = False
+    """Use the links' weights; otherwise each weighs 1."""
+
+    def grids(self, graph: Graph) -> list[Grid]:
+        return [link_grid(graph, "orientation"), self.grid]
+
+    def sum_walks(
+        self,
+        moves: list[sp.csr_array],
+        worth: list[float],
+        rest: Array | None = None,
+        background: Array | None = None,
+    ) -> Scores:
+        if rest is None or background is None:
+            rest = background = np.zeros(moves[0].shape[0])
+        return WalkSums(moves, worth, rest, background)
+
+
+class EndlessWalker(Walker):
+    """A model whose sum has no longest walk."""
+
+    tolerance: float = Field(0.001, ge=1e-9, lt=1)
+    """Longer walks are left out once their weight has fallen to this share."""
+
+    def rounds(self, decay: float) -> int:
+        """How often a weight must be multiplied by `decay` to fall to the tolerance."""
+        return math.ceil(round(math.log(self.tolerance, decay), 9))
+
+
+def _spread(links: sp.csr_array) -> sp.csr_array:
+    """The move that shares a user's mass among its links."""
+    return with_values(links, links.data / np.repeat(links.sum(axis=1), np.diff(links.indptr)))
+
+
+class PageRank(EndlessWalker):
+    """Where a random walker that keeps restarting at the user spends its time.
+
+    Personalised PageRank (Page et al. 1999). A user who follows nobody passes its mass to
+    everyone equally.
+    """
+
+    name = "pagerank"
+    grid: ClassVar[Grid] = {"restart": (0.15, 0.3, 0.5, 0.7, 0.9)}
+    restart: float = Field(0.3, ge=0.01, lt=1)
+    """The chance, at each step, of going back to the user."""
+
+    def fit(self, graph: Graph, seed: int) -> Scores:
+        move = _spread(graph.neighbours(self.orientation, self.weighted))
+        onward = 1 - self.restart
+        worth = [self.restart * onward**length for length in range(2 + self.rounds(onward))]
+        # A walk that met a dead end goes on from a uniform start, so its mass ends up spread as
+        # global PageRank. The walks that are too long to follow are counted with those.
+        counted, visits = np.zeros((2, graph.user_count))
+        for weight in reversed(worth):
+            counted = weight + move @ counted
+            visits = weight + visits @ move
+        return self.sum_walks([move], worth, 1 - counted, visits / visits.sum())
+
+
+class Money(EndlessWalker):
+    """Twitter's Money: whom the followers of your followees follow (Goel et al. 2015).
+
+    Personalised SALSA. Hubs are α at the user plus (1 − α) times the authorities, each spread over
+    its followers. Authorities are the hubs, each spread over whom it follows, and are the score.
+    """
+
+    name = "money"
+    grid: ClassVar[Grid] = {"alpha": (0.3, 0.6, 0.9, 0.99)}
+    alpha: float = Field(0.99, ge=0.01, lt=1)
+    """α: the share of the hubs' mass that returns to the user in each round."""
+
+    def fit(self, graph: Graph, seed: int) -> Scores:
+        ways = (self.orientation, OPPOSITE[self.orientation])
+        moves = [_spread(graph.neighbours(way, self.weighted)) for way in ways]
+        worth = []
+        # The first round only reaches those whom the user follows, so the tolerance starts after.
+        for done in range(1 + self.rounds(1 - self.alpha)):
+            worth += [0, self.alpha * (1 - self.alpha) ** done]
+        return self.sum_walks(moves, worth)
