@@ -13,14 +13,18 @@ from simulator.data.synthetic.settings import SyntheticSettings
 from simulator.diffusion.corpus import incidence
 
 # Set by the hashtags of conover2010.
-ZIPF_EXPONENT = 1.25
-STOCK_PER_POST = 0.25
-HABIT = 0.6
+ZIPF_EXPONENT = 1.35
+STOCK_PER_POST = 2
+# The chance that a hashtag is one of the author's few favourites.
+HABIT = 0.8
 FAVOURITES = 4
+# The chance that a community's hashtag comes from the stock of any user, not the author's.
 BORROWED = 0.25
 
 SMALLEST_STOCK = 50
-TRIES = 8
+# A hashtag that the post already has is drawn again, but only at first from the favourites.
+TRIES = 24
+HABIT_TRIES = 4
 
 
 class _Stocks(NamedTuple):
@@ -60,7 +64,7 @@ def _draw(stocks: _Stocks, authors: Array, starts: Array, key: int, favourites_k
         for slot in range(starts[post], starts[post + 1]):
             for attempt in range(TRIES):
                 draw = 6 * attempt
-                if uniform(key, slot, draw) < HABIT:
+                if attempt < HABIT_TRIES and uniform(key, slot, draw) < HABIT:
                     # A favourite is a draw that is keyed by its user, and so comes again.
                     favourite = below(FAVOURITES, key, slot, draw + 1)
                     tags[slot] = _hashtag(stocks, author, favourites_key, author, 4 * favourite)

@@ -20,20 +20,32 @@ ACTIVITY_SPREAD = 1.9
 def with_synthetic_posts(
     population: Population, settings: SyntheticSettings, seed: int
 ) -> Population:
-    """The population with generated posts, which lean by the communities that Louvain finds."""
-    if not settings.post_count(len(population.labels)):
-        return population
-    links = population.links.without_self_links()
-    graph = Graph.from_links(population.labels, links, population.directed)
-    community = Communities.detect(graph, seed).of_user
-    corpus = draw_posts(links, population.directed, community, settings, seed)
-    note = f"Generated {len(corpus):,} synthetic posts, with {corpus.reposters.nnz:,} reposts."
-    provenance = replace(
-        population.provenance,
-        synthetic=population.provenance.synthetic or "the posts",
-        notes=[*population.provenance.notes, note],
-    )
+    """The population with generated posts in place of any that it has.
+
+    They lean by the users table's communities or, without those, by the ones that Louvain finds.
+    """
+    notes = [*population.provenance.notes]
+    if population.corpus is not None:
+        notes.append("Left out the data's own posts, because [data.synthetic] is set.")
+    if unused := settings.changed_network_keys():
+        notes.append(f"Ignored {', '.join(unused)} in [data.synthetic]: the network is given.")
+    corpus, synthetic = None, population.provenance.synthetic
+    if settings.post_count(len(population.labels)):
+        links, directed = population.links.without_self_links(), population.directed
+        if "community" in population.users:
+            communities = Communities.given(population.users["community"])
+        else:
+            graph = Graph.from_links(population.labels, links, directed)
+            communities = Communities.detect(graph, seed)
+        corpus = draw_posts(links, directed, communities.of_user, settings, seed)
+        notes.append(posts_note(corpus))
+        synthetic = "the network and the posts" if "network" in synthetic else "the posts"
+    provenance = replace(population.provenance, synthetic=synthetic, notes=notes)
     return replace(population, corpus=corpus, provenance=provenance)
+
+
+def posts_note(corpus: Corpus) -> str:
+    return f"Generated {len(corpus):,} synthetic posts and {corpus.reposters.nnz:,} reposts."
 
 
 def draw_posts(
@@ -49,8 +61,9 @@ def draw_posts(
     activity = np.sqrt(1 + audience) * np.exp(ACTIVITY_SPREAD * normals(seed, "posting", users))
     authors = np.repeat(np.arange(users, dtype=np.int32), apportion(posts, activity, posts))
 
-    is_timed = links.times is not None and len(links)
-    first, last = (np.min(links.times), np.max(links.times)) if is_timed else HISTORY
+    first, last = HISTORY
+    if links.times is not None and len(links):
+        first, last = links.times.min(), links.times.max()
     moments = draws(seed, "post times", posts)
     order = np.argsort(moments)
     authors, times = authors[order], first + (last - first) * moments[order]

@@ -10,7 +10,9 @@ from simulator.data.synthetic.draws import apportion, below, normals, starts_of
 from simulator.data.synthetic.settings import SyntheticSettings
 from simulator.diffusion.corpus import incidence
 
-SPREAD = 1.0
+# Log-normal, so that as in conover2010 most posts get next to none and a few get hundreds.
+APPEAL_SPREAD = 1.6
+# The chance that a follower reposts from the author, and not from an earlier reposter.
 FROM_AUTHOR = 0.7
 TRIES = 32
 
@@ -22,10 +24,10 @@ def draw_reposters(
     settings: SyntheticSettings,
     seed: int,
 ) -> sp.csr_array:
-    """posts × users."""
+    """posts × users. A post gets at most as many reposts as its author has followers."""
     posts = len(authors)
     audience = np.diff(followers.indptr)[authors]
-    weights = np.sqrt(audience) * np.exp(SPREAD * normals(seed, "post appeal", posts))
+    weights = np.sqrt(audience) * np.exp(APPEAL_SPREAD * normals(seed, "post appeal", posts))
     counts = apportion(round(settings.reposts * posts), weights, audience)
     key = stream(seed, "synthetic reposts")
     users = _cascades(

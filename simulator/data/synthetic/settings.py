@@ -18,27 +18,27 @@ class SyntheticSettings(Settings):
 
     users: int = Field(5000, ge=10, le=MOST_USERS)
     """The number of users."""
-    links: float = Field(20, ge=0.5, le=1000)
+    links: float = Field(20.0, ge=0.5, le=1000)
     """How many users each follows at the start, on average."""
-    communities: int = Field(12, ge=1, le=1000)
+    communities: int = Field(10, ge=1, le=1000)
     """The number of planted communities. The k-th largest is 1/k the size of the largest."""
     mixing: float = Field(0.2, ge=0, le=1)
     """The chance that a user looks outside its community for its next link."""
-    closure: float = Field(0.5, ge=0, le=1)
+    closure: float = Field(0.3, ge=0, le=1)
     """The chance that it looks among friends of friends before it looks among strangers."""
     reciprocity: float = Field(0.2, ge=0, le=1)
     """The chance that it first of all tries to follow back one of its followers."""
-    polarisation: float = Field(0.95, ge=0.5, le=1)
+    polarisation: float = Field(0.98, ge=0.5, le=1)
     """The share of a community's users who are in the group that it leans towards."""
-    posts: float = Field(2, ge=0, le=1000)
+    posts: float = Field(2.0, ge=0, le=1000)
     """Original posts per user, on average. 0 gives none."""
     hashtags: float = Field(2.75, ge=1, le=10)
     """Hashtags per post, on average."""
     shared_hashtags: float = Field(0.6, ge=0, le=1)
     """The chance that a hashtag comes from the stock that all share, not from a community's."""
-    reposts: float = Field(1, ge=0, le=20)
+    reposts: float = Field(1.0, ge=0, le=20)
     """Reposts per post, on average."""
-    outside_reposts: float = Field(0.1, ge=0, le=1)
+    outside_reposts: float = Field(0.05, ge=0, le=1)
     """The chance that a reposter is in another community and does not follow the author."""
 
     @model_validator(mode="after")
@@ -51,6 +51,12 @@ class SyntheticSettings(Settings):
         _check_limit("users × links", self.users * self.links, MOST_LINKS)
         self.post_count(self.users)
         return self
+
+    def changed_network_keys(self) -> list[str]:
+        """The keys that a real network has no use for, and that are not at their defaults."""
+        keys = list(type(self).model_fields)
+        changed = self.model_dump(exclude_defaults=True)
+        return [key for key in keys[: keys.index("posts")] if key in changed]
 
     def link_count(self, start_share: float) -> int:
         """The links of the whole history, of which `start_share` are there at the start."""
