@@ -129,9 +129,8 @@ def _make_links(
     mixing, closure, reciprocity = chances
     count = len(ends)
     taken_by = np.full(count, -1, np.int32)
-    for index in share_of(count, part, parts):
-        user = np.int64(index)
-        first, link = np.int64(starts[user]), np.int64(ends[user])
+    for user in share_of(count, part, parts).astype(np.int64):
+        first, link = starts[user], ends[user]
         if link == starts[user + 1] or times[link] > until:
             continue
         taken_by[user] = user

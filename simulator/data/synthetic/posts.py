@@ -7,7 +7,7 @@ import numpy as np
 from recommenders import Communities, Graph, Links
 from recommenders.compiled import Array
 from simulator.data.dataset import Population
-from simulator.data.synthetic.draws import HISTORY, apportion, draws, normals, numbered
+from simulator.data.synthetic.draws import HISTORY, apportion, draws, normals, numbered, shuffled
 from simulator.data.synthetic.hashtags import draw_hashtags
 from simulator.data.synthetic.reposts import draw_reposters
 from simulator.data.synthetic.settings import SyntheticSettings
@@ -59,7 +59,9 @@ def draw_posts(
         followers = followers + followers.T.tocsr()
     audience = np.diff(followers.indptr)
     activity = np.sqrt(1 + audience) * np.exp(ACTIVITY_SPREAD * normals(seed, "posting", users))
-    authors = np.repeat(np.arange(users, dtype=np.int32), apportion(posts, activity, posts))
+    # Rounding passes from each user to the next, which must not be its neighbour by index.
+    queue = shuffled(seed, "posting queue", users)
+    authors = np.repeat(queue, apportion(posts, activity[queue], posts))
 
     first, last = HISTORY
     if links.times is not None and len(links):
