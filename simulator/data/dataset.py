@@ -1,6 +1,6 @@
 """A data set as the model takes it, with users numbered in the sorted order of their labels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import pandas as pd
@@ -22,6 +22,9 @@ class Provenance:
     """The SHA-256 of each input, under its key in the [data] table."""
     notes: list[str] = field(default_factory=list)
     """What was read, dropped and assumed, and any credit: a line each. A run prints them."""
+
+    def with_note(self, note: str) -> "Provenance":
+        return replace(self, notes=[*self.notes, note])
 
 
 @dataclass(frozen=True, eq=False)

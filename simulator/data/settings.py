@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from recommenders.errors import InputError
 from recommenders.settings import Settings
+from simulator.data.named import find_named
 from simulator.data.synthetic.settings import SyntheticSettings
 
 Column = str | int | None
@@ -74,6 +75,21 @@ class DataSettings(Settings):
     """Whether an edge list's first row names its columns. Unset: told from the row itself."""
     day_first: bool | None = None
     """Whether 01/02/2024 is 1 February. Unset: told from the other dates, or else refused."""
+    handles: bool = False
+    """Name the users of tweets by their handles instead of their ids, to match other files."""
+
+    @field_validator("dataset")
+    @classmethod
+    def _check_dataset(cls, name: str | None) -> str | None:
+        return None if name is None else find_named(name).name
+
+    @field_validator("columns")
+    @classmethod
+    def _check_positions(cls, columns: Columns) -> Columns:
+        for role, column in columns:
+            if isinstance(column, int) and column < 1:
+                raise InputError(f"positions count from 1, but {role} is {column}.")
+        return columns
 
     @field_validator("start", mode="before")
     @classmethod
@@ -105,4 +121,8 @@ class DataSettings(Settings):
             raise InputError("`dataset` and `edges` both give the network. Keep one.")
         if self.synthetic and self.posts:
             raise InputError("`posts` and [data.synthetic] both give the posts. Keep one.")
+        if self.dataset and find_named(self.dataset).has_posts and (self.posts or self.synthetic):
+            raise InputError(
+                f"{self.dataset} has its own posts. Leave out `posts` and [data.synthetic]."
+            )
         return self

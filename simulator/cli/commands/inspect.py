@@ -1,0 +1,49 @@
+"""`weakties inspect`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    file: Annotated[
+        str,
+        typer.Argument(
+            metavar="FILE",
+            help="A network, posts or a users table. Or a scenario, or a data set's name.",
+        ),
+    ],
+    changes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="A key of the [data] table, such as start=0.7, edges=follows.csv or "
+            "columns.user=author.",
+        ),
+    ] = None,
+    undirected: Annotated[bool, typer.Option("--undirected", help="Links go both ways.")] = False,
+) -> None:
+    """Say what is read from a file, and what is dropped and assumed."""
+    from recommenders.settings import plain_name
+    from simulator.data.inspecting import describe, key_for
+    from simulator.data.named import NAMED
+    from simulator.scenario_file import load_scenario, parse_assignments, shipped_scenarios
+
+    given = {
+        "data." + plain_name(key).removeprefix("data."): value
+        for key, value in parse_assignments(changes or []).items()
+    }
+    given |= {"data.directed": False} if undirected else {}
+    path, scenario = Path(file).expanduser(), None
+    if not path.is_file() and plain_name(file) in map(plain_name, NAMED):
+        given["data.dataset"] = file
+    elif path.suffix.lower() == ".toml" or (
+        not path.is_file() and plain_name(file) in shipped_scenarios()
+    ):
+        scenario = file
+    elif file not in given.values():
+        given[f"data.{key_for(path, load_scenario(None, given).data)}"] = file
+    for line in describe(load_scenario(scenario, given).data):
+        print(line)

@@ -1,0 +1,137 @@
+"""A file's bytes, whatever it is packed in, and which format they are."""
+
+import bz2
+import gzip
+import hashlib
+import lzma
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, Literal
+
+from recommenders import InputError
+
+Format = Literal["parquet", "xml", "json", "pajek", "gml", "delimited"]
+
+MOST_BYTES = 16 << 30
+"""Of text that is read whole. Parquet and the platforms' JSON Lines have no such limit."""
+LONGEST_LINE = 16 << 20
+
+_COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+_OPENINGS: dict[Format, bytes] = {
+    "parquet": rb"PAR1[\x00-\x1f]",
+    "xml": rb"\s*<(\?xml|!--|!doctype|graphml|gexf|html)",
+    "json": rb'[\s\[]*\{\s*["}]',
+    "pajek": rb"(\s*%.*)*+\s*\*(vertices|network)\b",
+    "gml": rb"(\s*(#|creator\b|version\b).*)*+\s*graph\s*\[",
+}
+_NOT_DATA = re.compile(r"(^|/)(\.[^/]|__MACOSX|readme|licen[cs]e)", re.IGNORECASE)
+
+
+def fault_at(path: Path, line: int, cause: str) -> InputError:
+    return InputError(f"{path}, line {line}: {cause}")
+
+
+@contextmanager
+def opened(path: Path, member: str = "") -> Iterator[IO[bytes]]:
+    """The unpacked bytes. An archive must hold one data file, or one named `member`."""
+    if not path.is_file():
+        raise InputError(f"{path} is not a file." if path.exists() else f"{path}: no such file.")
+    with path.open("rb") as file, ExitStack() as stack:
+        try:
+            yield _unpacked(file, path, member, stack)
+        except _DAMAGE as error:
+            line = 1
+            with suppress(*_DAMAGE):
+                file.seek(0)
+                for _ in _unpacked(file, path, member, stack):
+                    line += 1
+            raise fault_at(path, line, f"the file is cut short or damaged ({error}).") from None
+
+
+def _unpacked(file: IO[bytes], path: Path, member: str, stack: ExitStack) -> IO[bytes]:
+    opening = _peek(file)
+    for magic, library in _COMPRESSIONS.items():
+        if re.match(magic, opening):
+            file = stack.enter_context(library.open(file))
+            opening = _peek(file)
+    if opening.startswith(b"PK\x03\x04"):
+        archive = stack.enter_context(zipfile.ZipFile(file))
+        names = [name for name in archive.namelist() if not name.endswith("/")]
+        try:
+            return stack.enter_context(archive.open(_data_file(path, names, member)))
+        except RuntimeError as error:
+            raise InputError(f"{path}: {error}. Unpack it first.") from None
+    if opening[257:262] == b"ustar":
+        tar = stack.enter_context(tarfile.TarFile(fileobj=file))
+        names = [entry.name for entry in tar if entry.isfile()]
+        return tar.extractfile(_data_file(path, names, member)) or file
+    return file
+
+
+def _peek(file: IO[bytes]) -> bytes:
+    opening = file.read(512)
+    file.seek(0)
+    return opening
+
+
+def _data_file(path: Path, names: list[str], member: str) -> str:
+    if "[Content_Types].xml" in names or "content.xml" in names:
+        raise InputError(f"{path} is a workbook. Save the sheet as CSV UTF-8.")
+    names = [name for name in names if not _NOT_DATA.search(name)]
+    # KONECT's archives call their links out.NAME.
+    names = [name for name in names if PurePosixPath(name).match(member or "out.*")] or names
+    if len(names) != 1:
+        raise InputError(
+            f"{path} holds {len(names)} data files ({', '.join(names[:5])}). "
+            "Unpack it, and name the one to read."
+        )
+    return names[0]
+
+
+def format_of(path: Path) -> Format:
+    """Told from the first bytes, so that the name does not matter."""
+    with opened(path) as stream:
+        opening = stream.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
+    found = (kind for kind, start in _OPENINGS.items() if re.match(start, opening, re.IGNORECASE))
+    kind = next(found, None)
+    if not kind and b"\0" in opening:
+        line = opening.count(b"\n", 0, opening.index(b"\0")) + 1
+        raise fault_at(path, line, "this is not UTF-8 text: it has a NUL byte. Save it as UTF-8.")
+    return kind or "delimited"
+
+
+def read_bytes(path: Path) -> bytes:
+    """The whole of a text file, without its byte-order mark."""
+    blocks: list[bytes] = []
+    with opened(path) as stream:
+        size = path.stat().st_size
+        while size <= MOST_BYTES and (block := stream.read(LONGEST_LINE)):
+            if len(block) == LONGEST_LINE and b"\n" not in block and b"\r" not in block:
+                line = sum(block.count(b"\n") for block in blocks) + 1
+                raise fault_at(path, line, f"a line may be at most {LONGEST_LINE >> 20} MiB long.")
+            blocks.append(block if blocks else block.removeprefix(b"\xef\xbb\xbf"))
+            size = max(size, (len(blocks) - 1) * LONGEST_LINE)
+    if size > MOST_BYTES:
+        raise InputError(f"{path} is over the limit of {MOST_BYTES >> 30} GiB. Use Parquet.")
+    return b"".join(blocks)
+
+
+def decoded(data: bytes, path: Path, first_line: int = 1) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = first_line + error.object.count(b"\n", 0, error.start)
+        if error.reason == "unexpected end of data":
+            raise fault_at(path, line, "the file is cut short, inside a character.") from None
+        raise fault_at(path, line, "this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,84 @@
+"""What a data set holds, in words: `weakties inspect`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recommenders import Graph
+from recommenders.compiled import Array, kernel, rows_of
+from simulator.data.files import format_of
+from simulator.data.loading import load_population, starting
+from simulator.data.population import read_users
+from simulator.data.posts.platforms import platform_of
+from simulator.data.settings import DataSettings
+from simulator.data.tabular.ids import number_together, read_ids
+from simulator.data.tabular.layouts import CONTENT, EDGES, POSTS, USERS
+from simulator.data.tabular.sources import header_of
+from simulator.data.users import users_frame
+from simulator.diffusion.corpus import Corpus
+from simulator.diffusion.propagation import Channel, new_wave, propagate
+
+
+def describe(settings: DataSettings, **in_memory: Any) -> list[str]:
+    """What was read, dropped and assumed, and what a run would start from: a line each."""
+    if settings.users and not (settings.edges or settings.posts or settings.dataset or in_memory):
+        table = read_users(settings.users, settings)
+        names, (users,) = number_together([read_ids(table, "user", required=True)])
+        users_frame([(table, users)], len(names))
+        return [*table.notes, f"{len(names):,} users."]
+    population = load_population(settings, **in_memory)
+    dataset = starting(population, settings)
+    graph, corpus, lines = dataset.graph, dataset.corpus, list(dataset.provenance.notes)
+    events = population.links.without_self_links()
+    repeats = len(events) - Graph.from_links(graph.labels, events, graph.directed).link_count
+    lines.append(f"Events that repeat a link and add to its weight: {repeats:,}.")
+    lines.append(f"Users without a link at the start: {(~graph.linked).sum():,}.")
+    if graph.directed:
+        returned = graph.follows.astype(bool).multiply(graph.followers.astype(bool)).nnz
+        lines.append(f"Links that are returned: {returned / graph.link_count:.1%}.")
+    if corpus is not None and len(corpus):
+        tagged = np.count_nonzero(np.diff(corpus.tags.indptr))
+        lines.append(f"Posts with a hashtag: {tagged / len(corpus):.1%}.")
+        carried, reposts = carried_reposts(graph, corpus)
+        if reposts:
+            lines.append(
+                f"Reposts that the starting network can carry: {carried / reposts:.1%} "
+                f"({carried:,} of {reposts:,} pairs of a post and another user who reposted it)."
+            )
+    return lines
+
+
+def carried_reposts(graph: Graph, corpus: Corpus) -> tuple[int, int]:
+    """How many reposters a post reaches, directly or through others, and how many there are."""
+    reposts = corpus.reposters.tocoo()
+    authors = corpus.authors.astype(np.int32)
+    channel = Channel(rows_of(graph.followers), authors, rows_of(corpus.reposters), 1.0, 0, 0.0, 0)
+    return _count_reached(channel, np.unique(reposts.row)), int(
+        (reposts.col != authors[reposts.row]).sum()
+    )
+
+
+@kernel
+def _count_reached(channel: Channel, posts: Array) -> int:
+    wave, reached = new_wave(channel), 0
+    for post in posts:
+        reached += propagate(channel, wave, post)[1] - 1
+    return reached
+
+
+def key_for(path: Path, settings: DataSettings) -> str:
+    """Whether a file is `posts`, `users` or `edges`, by its format or else its columns."""
+    if platform_of(path):
+        return "posts"
+    if format_of(path) in ("xml", "gml", "pajek"):
+        return "edges"
+    edges, posts, users = (
+        layout.with_mapping(settings.columns) for layout in (EDGES, POSTS, USERS)
+    )
+    if edges.evidence(header_of(path, edges)):
+        return "edges"
+    if posts.named(header_of(path, posts)).keys() & set(CONTENT):
+        return "posts"
+    is_described = {"group", "community"} & (users.named(header_of(path, users)).keys())
+    return "users" if is_described else "edges"

@@ -1,0 +1,53 @@
+"""Whether two inputs speak of the same users."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from recommenders import InputError
+from recommenders.compiled import Array
+from simulator.data.tabular.layouts import listed
+from simulator.data.tabular.table import Table
+
+
+class Members(NamedTuple):
+    table: Table
+    has: Array
+    """Whether each user is in it."""
+
+    @classmethod
+    def of(cls, table: Table, user_count: int, *columns: Array) -> "Members":
+        has = np.zeros(user_count + 1, bool)
+        for column in columns:
+            has[column] = True
+        return cls(table, has[:-1])
+
+
+def check_match(names: pa.Array, part: Members, whole: Members) -> None:
+    """Refuse `part` if its ids are plainly not those of `whole`. Otherwise note the strangers."""
+    shared, strangers = (part.has & whole.has).sum(), part.has & ~whole.has
+    if not strangers.any():
+        return
+    theirs = names.filter(strangers).to_pylist()
+    others = names.filter(whole.has & ~part.has).to_pylist()
+    spellings = {_loosely(name): name for name in others}
+    twins = [(name, spellings[_loosely(name)]) for name in theirs if _loosely(name) in spellings]
+    if 2 * len(twins) > min(len(theirs), len(others)) or not shared:
+        if twins:
+            theirs, others = map(list, zip(*twins, strict=True))
+        raise InputError(
+            f"the ids in {part.table.source} do not match those in {whole.table.source}: "
+            f"{shared:,} of {part.has.sum():,} are in both. The first has {listed(theirs)}, and "
+            f"the second {listed(others)}. Ids are compared exactly, as text."
+        )
+    part.table.note(
+        f"{len(theirs):,} of its {part.has.sum():,} users are not in {whole.table.name}, "
+        f"such as {listed(theirs)}."
+    )
+
+
+def _loosely(name: str) -> str:
+    """Without what a spreadsheet or another export changes: case, `@`, leading zeros, `.0`."""
+    return re.sub(r"^[@0]+|\.0$", "", name.casefold())

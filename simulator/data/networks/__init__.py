@@ -1,0 +1,1 @@
+"""Networks from edge lists, graph files and graphs in memory."""

@@ -1,0 +1,129 @@
+"""Reading each input, and joining them into one Population."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from recommenders import InputError, Links
+from simulator.data.dataset import Population, Provenance
+from simulator.data.files import checksum
+from simulator.data.matching import Members, check_match
+from simulator.data.networks.edges import Network
+from simulator.data.networks.sources import read_network
+from simulator.data.posts.interactions import corpus_and_links
+from simulator.data.posts.rows import read_posts
+from simulator.data.settings import DataSettings
+from simulator.data.tabular.ids import as_index, number_together, read_ids
+from simulator.data.tabular.layouts import USERS, listed
+from simulator.data.tabular.sources import read_table
+from simulator.data.tabular.table import Table
+from simulator.data.tabular.times import span
+from simulator.data.users import users_frame
+
+
+def read_population(sources: Mapping[str, Any], settings: DataSettings) -> Population:
+    """`sources` has paths, frames or graphs, under the keys of the [data] table."""
+    networks = {
+        key: read_network(sources[key], key, settings)
+        for key in ("edges", "test_edges")
+        if key in sources
+    }
+    tables = {key: network.table for key, network in networks.items()}
+    ids = {key: [each.nodes, each.sources, each.targets] for key, each in networks.items()}
+    if posts := "posts" in sources and read_posts(sources["posts"], settings):
+        tables["posts"], ids["posts"] = (
+            posts.table,
+            [posts.users, posts.repost_of_users, posts.mentions.ids],
+        )
+    if "users" in sources:
+        tables["users"] = read_users(sources["users"], settings)
+        ids["users"] = [read_ids(tables["users"], "user", required=True)]
+
+    names, numbered = number_together(column for columns in ids.values() for column in columns)
+    numbers = {key: [numbered.pop(0) for _ in columns] for key, columns in ids.items()}
+    main = "edges" if "edges" in sources else "posts"
+    if len(tables) > 1:
+        members = {key: Members.of(tables[key], len(names), *numbers[key]) for key in tables}
+        for key in [key for key in tables if key != main]:
+            check_match(names, members[key], members[main])
+
+    network = networks.get("edges")
+    directed = settings.directed
+    if directed is None:
+        directed = network is None or network.directed
+    links = {
+        key: each.links(numbers[key][1], numbers[key][2], directed)
+        for key, each in networks.items()
+    }
+    for key in networks:
+        tables[key].note(_summary(links[key]))
+    corpus = None
+    if posts:
+        corpus, links["posts"] = corpus_and_links(posts, len(names), *numbers["posts"])
+    for key in links.keys() & {main, "test_edges"}:
+        tables[key].count((links[key].sources == links[key].targets).sum(), "self-links, dropped")
+    if not (links[main].sources != links[main].targets).any():
+        hint = " It has no reposts or mentions of others: add a network as `edges`." * (
+            main == "posts"
+        )
+        raise InputError(f"{tables[main].source} gives no links between users.{hint}")
+
+    described = [(tables["users"], numbers["users"][0])] if "users" in tables else []
+    if network and network.attributes is not None:
+        described.insert(0, (network.attributes, numbers["edges"][0]))
+        tables = {"nodes": network.attributes} | tables
+    users = users_frame(described, len(names))
+    check_mapping(settings, list(tables.values()))
+    kind = "directed" if directed else "undirected"
+    notes = [note for table in tables.values() for note in table.notes]
+    provenance = Provenance(
+        tables[main].name,
+        checksums={key: checksum(path) for key, path in sources.items() if isinstance(path, Path)},
+        notes=[*notes, f"{len(names):,} users; the network is {kind}."],
+    )
+    labels = _labels(names, network, numbers[main][0])
+    return Population(
+        labels, links[main], directed, links.get("test_edges"), corpus, users, provenance
+    )
+
+
+def read_users(source: Any, settings: DataSettings) -> Table:
+    table = read_table(source, "users", USERS, settings)
+    if len(table.columns) == 1 and table.spare:
+        raise InputError(
+            f"{table.source} has no column `group` or `community`. Say which is one under "
+            f"[data.columns], like group = {table.spare[0]!r} or community = {table.spare[0]!r}."
+        )
+    return table
+
+
+def check_mapping(settings: DataSettings, tables: list[Table]) -> None:
+    """A name that no input has is a mistake, even where the column may be left out."""
+    for role, name in settings.columns.model_dump(exclude_none=True).items():
+        if not any(role in table.mapped for table in tables):
+            spare = list(dict.fromkeys(name for table in tables for name in table.spare))
+            hint = f" Not in use: {listed(spare, 12)}." if spare else ""
+            raise InputError(
+                f"data.columns.{role} is {name!r}, but the data has no such column.{hint}"
+            )
+
+
+def _summary(links: Links) -> str:
+    weights = "no weights"
+    if links.weights is not None and len(links):
+        weights = f"weights {links.weights.min():g} to {links.weights.max():g}"
+    when = "no times" if links.times is None or not len(links) else span(links.times)
+    return f"{len(links):,} link events; {weights}; {when}."
+
+
+def _labels(names: pa.Array, network: Network | None, nodes: Any) -> pd.Index:
+    """Text, except that a graph in memory keeps its own nodes."""
+    if network is None or network.objects is None:
+        return as_index(names)
+    labels = names.to_pylist()
+    for number, node in zip(nodes.tolist(), network.objects, strict=True):
+        labels[number] = node
+    return pd.Index(labels, tupleize_cols=False)

@@ -1,0 +1,1 @@
+"""Posts from tables and from the platforms' own records."""

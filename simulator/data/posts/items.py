@@ -1,0 +1,139 @@
+"""A post's hashtags and mentions: from a column of lists, or else from its text."""
+
+import ast
+import json
+import unicodedata
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recommenders.compiled import Array
+from simulator.data.tabular.ids import Ids, as_ids, changed, id_text, where
+from simulator.data.tabular.table import TEXT, Table
+
+_WORD = r"\pL\pM\pN_"
+# Persian and the Indic scripts have joiners inside words, and Catalan and Japanese a middle dot.
+_HASHTAG = rf"[\pN_]*\pL[{_WORD}\x{{200c}}\x{{200d}}]*(?:[·・][{_WORD}]+)*"
+_HANDLE = rf"[{_WORD}]+(?:[-.][{_WORD}]+)*"
+# Where a list holds the platform's own objects.
+_KEYS = ("tag", "text", "id_str", "id", "did", "username", "screen_name")
+
+
+class Items(NamedTuple):
+    rows: Array
+    ids: Ids
+
+    def chosen(self, which: Array) -> "Items":
+        return self if which.all() else Items(self.rows[which], self.ids[which])
+
+    def renamed(self, names: pa.Array) -> "Items":
+        ids = self.ids.renamed(names)
+        return Items(self.rows, ids).chosen(ids.codes >= 0)
+
+    def joined(self, other: "Items") -> "Items":
+        return Items(np.append(self.rows, other.rows), self.ids + other.ids)
+
+
+def read_hashtags(table: Table, text: pa.Array | None) -> Items:
+    """Without `#`, and folded so that they compare caselessly in any script."""
+    tags = _listed(table, "hashtags", r",;|#＃\s")
+    if text is not None:
+        tags = tags.joined(_in_text(text, _without(tags, len(table)), "#", _HASHTAG))
+    names = pc.ascii_lower(pc.utf8_ltrim(tags.ids.names, "#＃"))
+    return tags.renamed(changed(names, where(pc.invert(pc.string_is_ascii(names))), _folded))
+
+
+def _folded(tag: str) -> str:
+    tag = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", tag).casefold())
+    # Turkish İ folds to an i with a second dot.
+    return tag.replace("i\u0307", "i")
+
+
+def read_mentions(table: Table, text: pa.Array | None, searched: Array, spaced: bool) -> Items:
+    """Names from the text keep their `@`. Where ids are `spaced`, a space does not part them."""
+    mentions = _listed(table, "mentions", ",;|" if spaced else r",;|\s")
+    if text is None:
+        return mentions
+    found = _in_text(text, searched & _without(mentions, len(table)), "@", _HANDLE)
+    marked = pc.utf8_replace_slice(found.ids.names, 0, 0, "@")
+    return mentions.joined(found.renamed(marked))
+
+
+def _without(items: Items, row_count: int) -> Array:
+    return np.bincount(items.rows, minlength=row_count) == 0
+
+
+def _spread(lists: Any) -> tuple[Array, Any]:
+    """Every item of every list, with the place of its list."""
+    return np.asarray(pc.list_parent_indices(lists)), pc.list_flatten(lists)
+
+
+def _listed(table: Table, column: str, separators: str) -> Items:
+    values = table.columns.get(column)
+    if values is None or values.null_count == len(values):
+        return Items(np.empty(0, np.int64), Ids.none())
+    if pa.types.is_nested(values.type):
+        rows, items = _spread(values)
+        if pa.types.is_struct(items.type):
+            items = pa.array([_own_text(item) for item in items.to_pylist()], TEXT)
+    elif pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
+        rows, items = np.arange(len(values)), values
+    elif pc.any(pc.starts_with(values.cast(TEXT), "[")).as_py():
+        cells = Ids.of(values)
+        lists = [_parsed(cell) for cell in cells.names.to_pylist()]
+        broken = cells.flagged(np.array([each is None for each in lists], bool))
+        table.refuse(broken, column, 'is not a list like ["a", "b"].')
+        rows, items = _spread(Ids(cells.codes, pa.array(lists, pa.large_list(TEXT))).texts())
+    else:
+        rows, items = _split(values.cast(TEXT), separators)
+    found = Items(rows, as_ids(items, table, column, rows))
+    return found.chosen(found.ids.codes >= 0)
+
+
+def _split(values: pa.ChunkedArray, separators: str) -> tuple[Array, Any]:
+    if separators.endswith(r"\s"):
+        # Spaces alone are the rule, and many times faster.
+        text = values.combine_chunks()
+        others = separators.removesuffix(r"\s")
+        data = bytes(text.buffers()[2] or b"")
+        if not any(mark.encode() in data for mark in others):
+            return _spread(pc.utf8_split_whitespace(text))
+        separators += r"\pZ"
+    return _spread(pc.split_pattern_regex(values, f"[{separators}]+"))
+
+
+def _parsed(cell: str) -> list[str | None] | None:
+    """A list as JSON or Python writes it, or as NumPy does, without commas."""
+    cell = cell.strip()
+    if cell.startswith("[") != cell.endswith("]"):
+        return None
+    for parse in (json.loads, lambda cell: ast.literal_eval(cell.replace("' '", "', '"))):
+        try:
+            items = parse(cell)
+        except (ValueError, SyntaxError):
+            continue
+        if isinstance(items, list):
+            return [_own_text(item) for item in items]
+    return list(cell.strip("[]").replace(",", " ").split())
+
+
+def _own_text(item: Any) -> str | None:
+    if isinstance(item, dict):
+        item = next((item[key] for key in _KEYS if item.get(key) is not None), None)
+    return None if item is None else id_text(item)
+
+
+def _in_text(text: pa.Array, searched: Array, mark: str, pattern: str) -> Items:
+    """What follows `mark` at the start of a word, so not in an address or an HTML entity."""
+    rows = np.flatnonzero(searched)
+    wide = chr(ord(mark) + 0xFEE0)
+    places, pieces = _spread(
+        pc.split_pattern(pc.replace_substring(text.take(rows), wide, mark), mark)
+    )
+    inside = where(pc.match_substring_regex(pc.utf8_slice_codeunits(pieces, -1), f"[{_WORD}&/]"))
+    starts = np.flatnonzero((places[1:] == places[:-1]) & ~inside[:-1]) + 1
+    found = pc.struct_field(pc.extract_regex(pieces.take(starts), f"^(?P<item>{pattern})"), "item")
+    items = Items(rows[places[starts]], Ids.of(found))
+    return items.chosen(items.ids.codes >= 0)

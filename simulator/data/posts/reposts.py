@@ -1,0 +1,110 @@
+"""Each repost's way back to its original, which may have to be rebuilt."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import scipy.sparse as sp
+
+from recommenders import InputError
+from recommenders.compiled import Array
+from simulator.data.posts.rows import Posts
+from simulator.data.tabular.ids import number_together
+from simulator.data.tabular.layouts import listed
+from simulator.data.tabular.table import TEXT
+from simulator.diffusion.corpus import incidence
+
+
+@dataclass(frozen=True, eq=False)
+class Lineage:
+    """An entry for every post that the table holds or refers to, in no settled order."""
+
+    ids: pa.Array
+    """Null where a post has none."""
+    present: Array
+    """Whether it has a row."""
+    authors: Array
+    """-1 where nobody knows."""
+    times: Array
+    originals: Array
+    """An original's is itself."""
+    of_row: Array
+    """Which post each row of the table is."""
+
+
+def trace(posts: Posts, users: Array, credited: Array, tags: Array) -> Lineage:
+    """The arrays number the table's users, its `repost_of_user`s and its hashtags."""
+    row_times = np.zeros(len(users)) if posts.times is None else posts.times
+    if "post_id" in posts.table.columns:
+        ids, (post, parent) = number_together([posts.ids, posts.repost_of], in_order=False)
+    else:
+        ids, post, parent = pa.nulls(len(users), TEXT), np.arange(len(users)), posts.repost_of.codes
+    if ((parent < 0) & (credited >= 0)).any():
+        parent = _guess_parents(posts, post, parent, len(ids), users, credited, tags, row_times)
+        ids = pa.concat_arrays([ids, pa.nulls(max(0, parent.max() + 1 - len(ids)), TEXT)])
+
+    row_of = np.full(len(ids), -1)
+    row_of[post[::-1]] = np.arange(len(post))[::-1]
+    present = row_of >= 0
+    if present.sum() < len(post):
+        differs = (users != users[row_of[post]]) | (parent != parent[row_of[post]])
+        cause = "is also that of an earlier row, with another user or repost_of."
+        posts.table.refuse(differs, "post_id", cause)
+    authors, parents = np.full(len(ids), -1, np.int32), np.arange(len(ids))
+    authors[post], parents[post] = users, np.where(parent < 0, post, parent)
+    originals = _ends_of_chains(parents)
+    if len(circle := originals[parents[originals] != originals]):
+        raise posts.table.fault(row_of[circle].min(), "this post leads back to itself by reposts.")
+
+    # A missing original has the author that its reposts credit, and the time of the first.
+    times, orphans = np.full(len(ids), np.inf), ~present[originals[post]]
+    np.minimum.at(times, post, row_times)
+    np.minimum.at(times, originals[post[orphans]], row_times[orphans])
+    direct = orphans & ~present[parent]
+    np.maximum.at(authors, parent[direct], credited[direct])
+    reposted = originals[originals != np.arange(len(ids))]
+    if len(reposted) and (authors[reposted] < 0).all():
+        raise InputError(
+            f"{posts.table.source}: no `repost_of` matches a `post_id`, and no `repost_of_user` "
+            f"names the author. Reposts are of {listed(ids.take(reposted[:4]).to_pylist())}, but "
+            f"posts are {listed(posts.ids.names[:4].to_pylist())}."
+        )
+    return Lineage(ids, present, authors, times, originals, post)
+
+
+def signatures(tags: sp.csr_array) -> Array:
+    """One number for each row's set of hashtags."""
+    return tags.astype(np.uint64) @ pd.util.hash_array(np.arange(1, tags.shape[1] + 1))
+
+
+def _guess_parents(
+    posts: Posts,
+    post: Array,
+    parent: Array,
+    count: int,
+    users: Array,
+    credited: Array,
+    tags: Array,
+    times: Array,
+) -> Array:
+    """Reposts that name only an author are of its first post with their hashtags, or a new one."""
+    unsaid, is_original = (parent < 0) & (credited >= 0), (parent < 0) & (credited < 0)
+    tagged = incidence(posts.hashtags.rows, tags, (len(post), tags.max(initial=0) + 1))
+    keys = [np.where(unsaid, credited, users), signatures(tagged)]
+    group = pd.MultiIndex.from_arrays(keys).factorize()[0]
+    leaders = count + np.arange(group.max() + 1)
+    latest_first = np.flatnonzero(is_original)[np.argsort(-times[is_original])]
+    leaders[group[latest_first]] = post[latest_first]
+    posts.table.count(unsaid.sum(), "reposts that name no post, matched by author and hashtags")
+    return np.where(unsaid, leaders[group], parent)
+
+
+def _ends_of_chains(parents: Array) -> Array:
+    """Each pass doubles the distance covered."""
+    ends = parents
+    for _ in range(len(parents).bit_length()):
+        if np.array_equal(further := ends[ends], ends):
+            break
+        ends = further
+    return ends

@@ -1,0 +1,1 @@
+"""Tables from files and frames, and their cells as ids, numbers and times."""

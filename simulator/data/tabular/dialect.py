@@ -1,0 +1,197 @@
+"""How a delimited file is written: its separator, and where its header and its rows begin."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from recommenders import InputError
+from simulator.data.files import LONGEST_LINE, fault_at
+from simulator.data.tabular.layouts import Layout, listed
+
+Row = tuple[int, list[str]]
+"""A row's first line, counted from 1, and its cells."""
+
+SAMPLE_BYTES = 1 << 16
+SPACES = " "
+COMMENT = ("#", "%", "```")
+_SEPARATORS = "\t;|,"
+_SAMPLE_ROWS = 500
+_LONGEST_PREAMBLE = 30
+# Between spaces, these stay one cell: a quoted name, NetworkX's attributes, a date with its time.
+_CELL = re.compile(r'"([^"]*)"(?!\S)|(\{.*\}|\d+[-/.]\d+[-/.]\d+ \d+:\S+|[^ \t\r\n]+)')
+_SPACED_IDS = re.compile(r"\s*(\d+ +\d+\s|[^\s,;|]+ +[^\s,;|]+( (?! *[,;|])[^\t]*|\s*)$)")
+_VALUE = re.compile(r"[-+]?\.?\d[-+\d.,:/ eETZ]*|\{.*\}")
+_COLUMN_WORD = re.compile(
+    r"(?i)(.*[ _])?(user|node|vertex|id|name|person|account|actor|friend|follow|source|target)"
+    r"(s|ers?|ees?|ed|ing)?([ _]?(\d|a|b|id|name))*"
+)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    header: list[str]
+    """"" for each column where there is none."""
+    first_line: int
+    """The line where the rows begin."""
+    commented: bool
+    """Whether every line that starts like a comment is one. Below a header, ids may start so."""
+
+
+def split_rows(
+    lines: Iterable[str], separator: str, path: Path | None = None, quoted: bool = True
+) -> Iterator[Row]:
+    """The rows that hold anything. Given a `path`, a stray quote is an error."""
+    if separator == SPACES:
+        for number, line in enumerate(lines, 1):
+            if cells := [inner or bare for inner, bare in _CELL.findall(line)]:
+                yield number, cells
+        return
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    reader = csv.reader(
+        lines,
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=bool(path),
+        quotechar='"' if quoted else None,
+    )
+    number = 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        cause = f"a quote is not closed ({error}). Is the file cut short?"
+        raise fault_at(path or Path(), number, cause) from None
+
+
+def is_comment(cells: list[str]) -> bool:
+    return cells[0].lstrip().startswith(COMMENT)
+
+
+def sniff(text: str, path: Path, layout: Layout, has_header: bool | None) -> Dialect:
+    """From the opening `text` of the file."""
+    lines = list(io.StringIO(text, newline=""))
+    if lines and re.fullmatch(r'"?sep=."?\s*', lines[0], re.IGNORECASE | re.DOTALL):
+        lines[0] = "\n"
+    samples = {
+        separator: list(islice(split_rows(lines, separator), _SAMPLE_ROWS))
+        for separator in _SEPARATORS + SPACES
+    }
+    if all(is_comment(cells) for _, cells in samples[SPACES]):
+        raise InputError(f"{path} has no rows.")
+    if has_header is not False and (dialect := _under_known_header(samples, layout)):
+        return dialect
+    separator = _likeliest_separator(samples, lines)
+    rows = [row for row in samples[separator] if not is_comment(row[1])]
+    # Matrix Market puts the matrix's size on its first row.
+    rows = _without_title(rows[text.startswith("%%MatrixMarket") :], lines)
+    if not rows:
+        raise InputError(f"{path} has no rows.")
+    line, cells = rows[0]
+    if has_header is None:
+        has_header = _is_header(rows, layout, path)
+    if has_header:
+        return Dialect(separator, [cell.strip() for cell in cells], line + 1, separator == SPACES)
+    return Dialect(separator, [""] * max(_filled(cells), 1), line, True)
+
+
+def _filled(cells: list[str]) -> int:
+    """The number of cells up to the last that holds anything."""
+    return max((place + 1 for place, cell in enumerate(cells) if cell.strip()), default=0)
+
+
+def _under_known_header(samples: dict[str, list[Row]], layout: Layout) -> Dialect | None:
+    """The row near the top that names most of our columns. It may be a comment, as in SNAP."""
+    best, most = None, 0
+    for separator, rows in samples.items():
+        data = [row for row in rows if not is_comment(row[1])]
+        for line, cells in (
+            [*data[:_LONGEST_PREAMBLE], *rows[: rows.index(data[0])]] if data else []
+        ):
+            commented = is_comment(cells)
+            header = [cell.strip() for cell in cells]
+            if commented:
+                header[0] = header[0].lstrip("#% ")
+                header = header[not header[0] and separator == SPACES :]
+            below = next((row for number, row in data if number > line), header)
+            # R writes row numbers, and gives them no name.
+            if len(below) == len(header) + 1 and not commented and _counts(data, line):
+                header = ["", *header]
+            # A sentence can hold our words too, but it is not as wide as the rows.
+            if (commented or separator == SPACES) and len(below) != len(header):
+                continue
+            if (evidence := layout.evidence(header)) > most:
+                most = evidence
+                best = Dialect(separator, header, line + 1, commented or separator == SPACES)
+    return best
+
+
+def _counts(rows: list[Row], header_line: int) -> bool:
+    below = [cells for line, cells in rows if line > header_line]
+    return all(cells[0] == str(row) and cells[-1] for row, cells in enumerate(below, 1))
+
+
+def _likeliest_separator(samples: dict[str, list[Row]], lines: list[str]) -> str:
+    body = [lines[line - 1] for line, cells in samples[SPACES] if not is_comment(cells)]
+    if sum(bool(_SPACED_IDS.match(line)) for line in body) > 0.9 * len(body):
+        return SPACES
+
+    def rows_split(separator: str) -> int:
+        return sum(len(cells) > 1 and not is_comment(cells) for _, cells in samples[separator])
+
+    # Names and dates hold spaces, so any other separator that splits most rows comes first.
+    likeliest = max(_SEPARATORS, key=rows_split)
+    return likeliest if 2 * rows_split(likeliest) >= len(body) else SPACES
+
+
+def _without_title(rows: list[Row], lines: list[str]) -> list[Row]:
+    """A title has another width than the rows. It is one cell, or an empty line follows it."""
+    widths = Counter(_filled(cells) for _, cells in reversed(rows))
+    first = next(
+        (n for n, row in enumerate(rows) if _filled(row[1]) == max(widths, key=widths.__getitem__)),
+        0,
+    )
+    set_apart = first and not lines[rows[first][0] - 2].strip(_SEPARATORS + " \r\n")
+    is_title = set_apart or all(len(cells) == 1 for _, cells in rows[:first])
+    wordy = not any(_VALUE.fullmatch(cells[0].strip()) for _, cells in rows[:first])
+    return rows[first:] if is_title and wordy else rows
+
+
+def _is_header(rows: list[Row], layout: Layout, path: Path) -> bool:
+    """Whether the first row names columns, in words that we do not know."""
+    (line, first), below = rows[0], [[cell.strip() for cell in row[1]] for row in rows[1:]]
+    first = [cell.strip() for cell in first]
+    ids = Counter(cell for cells in below for cell in cells[:2])
+    if any(_VALUE.fullmatch(cell) for cell in first) or any(
+        ids[cell] for cell in first[:2] if cell
+    ):
+        return False
+    if not layout.unnamed:
+        return True
+    for column in zip(*below, strict=False):
+        if all(_VALUE.fullmatch(cell) for cell in column):
+            return True
+    # user1 and user2 name columns, unless user3 comes next.
+    shapes = {re.sub(r"\d+", "", cell) for cell in ids}
+    if below and all(
+        not cell
+        or (_COLUMN_WORD.fullmatch(cell) and re.sub(r"\d+", "", cell) not in shapes)
+        or (layout.named([cell]) and cell not in shapes)
+        for cell in first[:2]
+    ):
+        return True
+    if len(below) >= 20 and all(max(ids[cell] for cell in cells[:2]) > 1 for cells in below):
+        raise fault_at(
+            path,
+            line,
+            f"is {listed(first)} a header or a row? These names appear nowhere below. Start the "
+            f"file with `{','.join(layout.required)}`, or set data.header to true or false.",
+        )
+    return False

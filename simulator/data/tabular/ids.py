@@ -1,0 +1,182 @@
+"""Ids as exact text, and their numbers."""
+
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recommenders import InputError
+from recommenders.compiled import Array
+from simulator.data.tabular.table import TEXT, Table
+from simulator.data.writing import unguard_formulas
+
+_NUMBER = r"^-?\d+(\.0+)?$|^\d(\.\d+)?[eE]\+\d\d$"
+
+
+@dataclass(frozen=True, eq=False)
+class Ids:
+    """Row i holds `names[codes[i]]`, or nothing where its code is -1. Names may repeat.
+
+    Whatever is done to text is done to the names, and so once for all the rows that share one.
+    """
+
+    codes: Array
+    names: pa.Array
+
+    @classmethod
+    def of(cls, values: pa.Array | pa.ChunkedArray) -> "Ids":
+        encoded = pc.dictionary_encode(values)
+        # The chunks share one dictionary.
+        chunks = getattr(encoded, "chunks", [encoded]) or [pa.array([], encoded.type)]
+        codes = pa.concat_arrays([chunk.indices for chunk in chunks])
+        return cls(codes.fill_null(-1).to_numpy(), chunks[-1].dictionary)
+
+    @classmethod
+    def none(cls, rows: int = 0) -> "Ids":
+        return cls(np.full(rows, -1, np.int32), pa.array([], TEXT))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Array) -> "Ids":
+        return Ids(self.codes[rows], self.names)
+
+    def __add__(self, other: "Ids") -> "Ids":
+        later = np.where(other.codes < 0, -1, other.codes + len(self.names))
+        return Ids(np.append(self.codes, later), pa.concat_arrays([self.names, other.names]))
+
+    def texts(self) -> pa.Array:
+        """Each row's name, or null."""
+        return self.names.take(pa.array(self.codes, mask=self.codes < 0))
+
+    def renamed(self, names: pa.Array) -> "Ids":
+        """The same rows under new names. An empty or null name means nothing."""
+        names = names.cast(TEXT)
+        return Ids(self.codes, names).only(where(pc.not_equal(names, "")))
+
+    def only(self, kept: Array) -> "Ids":
+        """With these names alone. The rows of the others hold nothing."""
+        if kept.all():
+            return self
+        return Ids(self.mapped(np.where(kept, np.cumsum(kept) - 1, -1)), self.names.filter(kept))
+
+    def in_use(self) -> "Ids":
+        """Without the names that no row holds."""
+        return self.only(np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:] > 0)
+
+    def mapped(self, numbers: Array) -> Array:
+        """Each row's number, given each name's. Nothing stays -1."""
+        return np.append(numbers, -1).astype(np.int32)[self.codes]
+
+    def flagged(self, flags: Array) -> Array:
+        """Each row's flag, given each name's."""
+        return np.append(flags, False)[self.codes]
+
+
+def where(condition: pa.Array | pa.ChunkedArray) -> Array:
+    return np.asarray(condition.fill_null(False))
+
+
+def changed(names: pa.Array, chosen: Array, change: Callable[[str], str | None]) -> pa.Array:
+    """Python's own handling of text, for the few names that need it."""
+    if not chosen.any():
+        return names
+    new = pa.array([change(name) for name in names.filter(chosen).to_pylist()], names.type)
+    return pc.replace_with_mask(names, chosen, new)
+
+
+def id_text(value: Any) -> str:
+    """pandas turns a column of whole numbers into floats as soon as one is missing."""
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    return str(int(value) if is_whole else value)
+
+
+def read_ids(table: Table, column: str, required: bool = False) -> Ids:
+    if column not in table.columns:
+        return Ids.none(len(table))
+    values = table.columns[column]
+    if pa.types.is_nested(values.type):
+        raise InputError(
+            f"{table.source}: the {column} must be text or a whole number, not a list."
+        )
+    ids = as_ids(values, table, column)
+    if required:
+        table.refuse(ids.codes < 0, column, "is empty.")
+    return ids
+
+
+def as_ids(values: Any, table: Table, column: str, rows: Array | None = None) -> Ids:
+    """Values as text, without the spaces around them. They are from these `rows` of `column`."""
+    ids = Ids.of(values.cast(TEXT) if pa.types.is_null(values.type) else values)
+    if pa.types.is_floating(ids.names.type):
+        numbers = ids.names.to_numpy()
+        rounded = np.abs(numbers) >= 2.0 ** (np.finfo(numbers.dtype).nmant + 1)
+        names = pa.array([None if n != n else id_text(n) for n in numbers.tolist()], TEXT)
+    else:
+        names = ids.names.cast(TEXT)
+        if pc.all(pc.or_(pc.ascii_is_alnum(names), pc.equal(names, ""))).as_py() is not False:
+            return ids.renamed(names)
+        names = tidied(names)
+        if table.separator and pc.any(pc.starts_with(names, "'")).as_py():
+            names = pa.array(unguard_formulas(names.to_pandas()), TEXT)
+        names, rounded = _without_decimals(names)
+    if rounded.any():
+        row = ids.flagged(rounded).argmax()
+        raise table.fault(
+            row if rows is None else rows[row],
+            f"the {column} {ids.names[ids.codes[row]]} has been rounded as a float, and is no "
+            "longer an exact id. Read or save that column as text.",
+        )
+    return ids.renamed(names)
+
+
+def tidied(names: pa.Array) -> pa.Array:
+    """Without spaces around, and with each accent spelled one way."""
+    names = pc.utf8_trim_whitespace(names)
+    accented = where(pc.invert(pc.string_is_ascii(names)))
+    return changed(names, accented, lambda name: unicodedata.normalize("NFC", name))
+
+
+def _without_decimals(names: pa.Array) -> tuple[pa.Array, Array]:
+    """Numbers that were saved as floats, 2.0 or 2e+00, as whole ones. Also which lost digits."""
+    rounded = np.zeros(len(names), bool)
+    given = where(pc.invert(pc.is_in(names, pa.array(["", "nan", "NaN", "NA"], TEXT))))
+    if not where(pc.match_substring_regex(names, _NUMBER))[given].all():
+        return names, rounded
+    floats = where(pc.match_substring_regex(names, "[.+]"))
+    for place in np.flatnonzero(floats):
+        number = Decimal(names[place].as_py())
+        rounded[place] = (
+            number >= 2**53
+            or number % 1
+            or (number >= 10**11 and int(number.as_tuple().exponent) > 0)
+        )
+    if not floats[given].all():
+        # Beside a plain 1, the id 1.0 is another user.
+        floats &= where(pc.match_substring(names, "+"))
+    return changed(names, floats, lambda name: str(int(Decimal(name)))), rounded
+
+
+def number_together(columns: Iterable[Ids], in_order: bool = True) -> tuple[pa.Array, list[Array]]:
+    """The distinct names of all the columns, sorted, and each column as numbers into them."""
+    columns = list(columns)
+    merged = Ids.of(pa.chunked_array([column.names for column in columns], TEXT))
+    names, numbers = merged.names, merged.codes
+    if in_order:
+        # UTF-8 bytes sort as Python's strings do.
+        order = pc.sort_indices(names).to_numpy()
+        ranks = np.empty(len(order), np.int32)
+        ranks[order] = np.arange(len(order), dtype=np.int32)
+        names, numbers = names.take(order), ranks[numbers]
+    parts = np.split(numbers, np.cumsum([len(column.names) for column in columns])[:-1])
+    return names, [column.mapped(part) for column, part in zip(columns, parts, strict=True)]
+
+
+def as_index(names: pa.Array) -> pd.Index:
+    return pd.Index(names.to_pandas())

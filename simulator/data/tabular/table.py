@@ -1,0 +1,94 @@
+"""Columns under our names, whatever they were read from, and the way back to the file's lines."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from recommenders import InputError
+from recommenders.compiled import Array
+from simulator.data.tabular.layouts import Layout, listed, plain
+
+TEXT = pa.large_string()
+MOST_ROWS = 1_000_000_000
+"""Kernels count links in int32, and an undirected link is held twice."""
+
+
+@dataclass(eq=False)
+class Table:
+    source: Path | str
+    """The file, or a few words for data in memory."""
+    columns: dict[str, pa.ChunkedArray]
+    line_of: Callable[[int], int] | None = None
+    separator: str = ""
+    """Of delimited text."""
+    comments: list[str] = field(default_factory=list)
+    """The lines above the rows."""
+    handles: set[tuple[str, str]] = field(default_factory=set)
+    """Each handle that the data shows, with its id."""
+    notes: list[str] = field(default_factory=list)
+    mapped: set[str] = field(default_factory=set)
+    """The keys of [data.columns] that found their column here."""
+    spare: list[str | int] = field(default_factory=list)
+    """The names, or else the positions, of the columns that were not read."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    @property
+    def name(self) -> str:
+        return self.source.name if isinstance(self.source, Path) else self.source
+
+    def note(self, text: str) -> None:
+        self.notes.append(f"{self.name}: {text}")
+
+    def count(self, number: int | np.integer, what: str) -> None:
+        """Note how often something happened, if it did."""
+        if number:
+            self.note(f"{what}: {number:,}.")
+
+    def fault(self, row: int | np.integer, cause: str) -> InputError:
+        place = f"line {self.line_of(int(row))}" if self.line_of else f"row {row + 1}"
+        return InputError(f"{self.source}, {place}: {cause}")
+
+    def refuse(self, bad: Array, column: str, cause: str) -> None:
+        """Raise for the first bad row, if there is one, and show its value."""
+        if bad.any():
+            row = int(bad.argmax())
+            value = self.columns[column][row].as_py()
+            text = "" if value is None else str(value).strip()
+            problem = f"'{text[:60]}' {cause}" if text else "is empty."
+            raise self.fault(row, f"the {column} {problem}")
+
+    def choose(self, layout: Layout, header: Sequence[str]) -> dict[str, int]:
+        """Where our columns are in `header`. What was assumed or passed over is noted."""
+        places = layout.assign(header, str(self.source))
+        self.mapped |= {
+            role
+            for role, name in layout.mapped.items()
+            if role in places
+            and (name == places[role] + 1 or plain(str(name)) in map(plain, header))
+        }
+        renamed = [
+            f"'{header[place]}' as {role}"
+            for role, place in places.items()
+            if header[place] and plain(header[place]) != plain(role)
+        ]
+        if renamed:
+            self.note(f"read {', '.join(renamed)}.")
+        used = set(places.values())
+        self.spare = [
+            name or place + 1
+            for place, name in enumerate(header)
+            if place not in used and (name or not any(header))
+        ]
+        if self.spare:
+            self.note(f"not used: {listed(self.spare, 6)}.")
+        return places
+
+
+def check_size(source: Path | str, rows: int) -> None:
+    if rows > MOST_ROWS:
+        raise InputError(f"{source} has {rows:,} rows. The limit is {MOST_ROWS:,}.")
