@@ -1,47 +1,15 @@
 """python -m benchmarks [WORD ...] [--large]: time the jobs whose area or name holds a word."""
 
 import argparse
-import importlib
-import multiprocessing
-import os
 import pkgutil
-import resource
-import sys
-import tempfile
-import timeit
-from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks import jobs
 from benchmarks.job import DATA, Job
+from benchmarks.measuring import jobs_of, measure_apart
 from benchmarks.yardstick import yardstick_seconds
 from recommenders.compiled import thread_count
 
 COLUMNS = ["job", "seconds", "yardsticks", "target", "× RELISON", "against", "peak MiB"]
-
-
-def jobs_of(area: str) -> list[Job]:
-    return importlib.import_module(f"{jobs.__name__}.{area}").JOBS
-
-
-def measure(area: str, index: int, rival: bool) -> tuple[float, float]:
-    """Seconds, and the peak memory in MiB of this process or its largest child."""
-    job = jobs_of(area)[index]
-    with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
-        work = job.rival[1]() if rival and job.rival else job.prepare()
-        if job.warm_up:
-            work()
-        seconds = min(timeit.repeat(work, "import gc; gc.enable()", number=1, repeat=job.repeats))
-    peak = max(
-        resource.getrusage(who).ru_maxrss
-        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    )
-    return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-def measure_apart(area: str, index: int, rival: bool = False) -> tuple[float, float]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(measure, area, index, rival).result()
 
 
 def cells(area: str, index: int, job: Job, yardstick: float) -> list[str]:

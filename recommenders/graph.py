@@ -172,3 +172,22 @@ def row_holds(rows: Rows, row: int, item: int) -> bool:
         else:
             high = middle
     return bool(low < end and rows.items[low] == item)
+
+
+def count_shared(matrix: sp.csr_array, links: Links) -> Array:
+    """For each (source, target), how many entries their two sorted rows have in common."""
+    ends = (links.sources.astype(np.int32), links.targets.astype(np.int32))
+    return _count_shared(rows_of(matrix), *ends)
+
+
+@kernel
+def _count_shared(rows: Rows, sources: Array, targets: Array) -> Array:
+    sizes = np.diff(rows.starts)
+    counts = np.zeros(len(sources), np.int32)
+    for index in range(len(sources)):
+        short, long = sources[index], targets[index]
+        if sizes[short] > sizes[long]:
+            short, long = long, short
+        for entry in range(rows.starts[short], rows.starts[short + 1]):
+            counts[index] += row_holds(rows, long, rows.items[entry])
+    return counts

@@ -54,8 +54,18 @@ class Links:
         ends = self.sources, self.targets
         return Links(np.minimum(*ends), np.maximum(*ends), self.weights, self.times)
 
+    def sorted(self) -> "Links":
+        """By source, then target."""
+        return self[np.argsort(self._codes(), kind="stable")]
+
+    def first_events(self, directed: bool) -> Array:
+        """Where each link first occurs, in ascending order."""
+        codes = (self if directed else self.lower_first())._codes()
+        return np.sort(np.unique(codes, return_index=True)[1])
+
     def distinct(self, directed: bool) -> "Links":
         """The first event of each link, in the order given."""
-        spelled = self if directed else self.lower_first()
-        codes = spelled.sources.astype(np.int64) << 32 | spelled.targets
-        return self[np.sort(np.unique(codes, return_index=True)[1])]
+        return self[self.first_events(directed)]
+
+    def _codes(self) -> Array:
+        return self.sources.astype(np.int64) << 32 | self.targets

@@ -10,6 +10,8 @@ import numpy as np
 
 from recommenders.compiled import Array, helper, kernel
 
+Whole = int | np.integer[Any]
+
 
 def stream(seed: int, purpose: str, step: int = 0) -> int:
     """The key of one stream of draws. It also serves as a seed for any library."""
@@ -26,7 +28,7 @@ def _scramble(bits: Any) -> Any:
 
 
 @helper
-def random_bits(key: int, user: int, item: int) -> Any:
+def random_bits(key: Whole, user: Whole, item: Whole) -> Any:
     """64 random bits for one (user, item) of a stream."""
     golden = np.uint64(0x9E3779B97F4A7C15)
     of_user = _scramble(np.uint64(key) + np.uint64(user) * golden)
@@ -34,7 +36,7 @@ def random_bits(key: int, user: int, item: int) -> Any:
 
 
 @helper
-def uniform(key: int, user: int, item: int) -> float:
+def uniform(key: Whole, user: Whole, item: Whole) -> float:
     """A draw from [0, 1) for one (user, item) of a stream."""
     return np.int64(random_bits(key, user, item) >> np.uint64(11)) * 2.0**-53
 

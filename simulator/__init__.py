@@ -1,1 +1,23 @@
 """What becomes of a network under a recommender."""
+
+import importlib
+from typing import Any
+
+# Imported on first use, so that `weakties --help` does not wait for Mesa and numba.
+_HOMES = {
+    "SocialNetwork": "simulator.model",
+    "UserAgent": "simulator.agents",
+    "Collector": "simulator.collectors",
+    "Measure": "simulator.collectors",
+    "Scenario": "simulator.scenario",
+    "load_scenario": "simulator.scenario_file",
+    "Results": "simulator.experiments.results",
+    "run": "simulator.experiments.running",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'simulator' has no attribute '{name}'")
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -33,6 +33,11 @@ class Corpus:
         return len(self.authors)
 
     @cached_property
+    def id_array(self) -> Array:
+        """`ids` in a form from which taking a few is quick."""
+        return self.ids.to_numpy(object)
+
+    @cached_property
     def by_author(self) -> sp.csr_array:
         """users × posts: what each user wrote."""
         return incidence(self.authors, np.arange(len(self)), self.reposters.shape[::-1])
@@ -41,6 +46,16 @@ class Corpus:
     def by_reposter(self) -> sp.csr_array:
         """users × posts: what each user really reposted."""
         return self.reposters.T.tocsr()
+
+    @cached_property
+    def by_hashtag(self) -> sp.csr_array:
+        """hashtags × posts."""
+        return self.tags.T.tocsr()
+
+    @cached_property
+    def interests(self) -> sp.csr_array:
+        """users × hashtags: those of what each user wrote or reposted."""
+        return ((self.by_author + self.by_reposter) @ self.tags).sorted_indices()
 
 
 def incidence(rows: Array, columns: Array, shape: tuple[int, int]) -> sp.csr_array:

@@ -1,0 +1,144 @@
+"""Which of the links that they are shown users accept."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import Field
+from scipy.special import ndtri
+
+from recommenders import Links, Lists
+from recommenders.compiled import Array
+from recommenders.components import Family
+from recommenders.graph import count_shared
+from recommenders.lists import discounts
+from recommenders.randomness import stream, uniforms
+from simulator.behaviour.rule import Rule
+
+if TYPE_CHECKING:
+    from simulator.model import SocialNetwork
+
+
+class Acceptance(Rule):
+    @abstractmethod
+    def choose(self, model: "SocialNetwork", lists: Lists) -> Array:
+        """For each place of everyone's list, whether its link is accepted."""
+
+
+ACCEPTANCE: Family[Acceptance] = Family(
+    "acceptance rule", Acceptance, __name__, "weakties.acceptance"
+)
+
+
+class AcceptAll(Acceptance):
+    """Every link shown, as in the study."""
+
+    name = "all"
+
+    def choose(self, model: "SocialNetwork", lists: Lists) -> Array:
+        return lists.filled
+
+
+class AcceptRealFuture(Acceptance):
+    """The links that the user really made later."""
+
+    name = "real_future"
+    needs = ("future",)
+
+    def choose(self, model: "SocialNetwork", lists: Lists) -> Array:
+        chosen = lists.filled
+        chosen[lists.filled] = model.future.has(lists.links())
+        return chosen
+
+
+class ByChance(Acceptance):
+    """A rule that gives each place a chance."""
+
+    rate: float = Field(1.0, ge=0)
+    """Scales every chance; none goes above 1."""
+    variation: float = Field(0.0, ge=0, le=5)
+    """How much users' rates differ: the σ of a fixed log-normal factor with mean 1."""
+
+    @abstractmethod
+    def chances(self, model: "SocialNetwork", lists: Lists) -> Array:
+        """At rate 1: for each place, or for each user and place."""
+
+    def choose(self, model: "SocialNetwork", lists: Lists) -> Array:
+        users, places = np.ogrid[: len(lists.candidates), : lists.candidates.shape[1]]
+        normal = ndtri(uniforms(stream(model.settings.seed, "eagerness"), users)).clip(-9, 9)
+        rates = self.rate * np.exp(self.variation * normal - self.variation**2 / 2)
+        draws = uniforms(model.stream("acceptance"), users, places)
+        return draws < rates * self.chances(model, lists)
+
+
+class ByPosition(ByChance):
+    """Higher places are accepted more often; at rate 1, one link of a full list on average.
+
+    Rank r has the chance d_r / Σ d, with d_r = 1 / lg(r + 1).
+    """
+
+    name = "position"
+
+    def chances(self, model: "SocialNetwork", lists: Lists) -> Array:
+        attention = discounts(lists.candidates.shape[1])
+        return attention / attention.sum()
+
+
+class First(ByChance):
+    """The first link of the list."""
+
+    name = "first"
+
+    def chances(self, model: "SocialNetwork", lists: Lists) -> Array:
+        return np.arange(lists.candidates.shape[1]) == 0
+
+
+class OneAtRandom(ByChance):
+    """One link of the list, any with equal chance."""
+
+    name = "one_at_random"
+
+    def chances(self, model: "SocialNetwork", lists: Lists) -> Array:
+        draws = uniforms(model.stream("place"), np.arange(len(lists.candidates)))
+        places = (draws * lists.filled.sum(axis=1)).astype(int)
+        return np.arange(lists.candidates.shape[1]) == places[:, None]
+
+
+class ByAffinity(ByPosition):
+    """As by position, but less often where the two users have less in common."""
+
+    floor: float = Field(0.2, ge=0, le=1)
+    """The chance for a candidate with nothing in common, relative to a perfect match."""
+
+    @abstractmethod
+    def affinity(self, model: "SocialNetwork", links: Links) -> Array:
+        """From 0 to 1 for each link."""
+
+    def chances(self, model: "SocialNetwork", lists: Lists) -> Array:
+        affinity = np.zeros(lists.candidates.shape)
+        affinity[lists.filled] = self.affinity(model, lists.links())
+        return super().chances(model, lists) * (self.floor + (1 - self.floor) * affinity)
+
+
+class ByHashtags(ByAffinity):
+    """By position, and by the cosine of the hashtags that the two users post and repost."""
+
+    name = "hashtag_affinity"
+    needs = ("posts",)
+
+    def affinity(self, model: "SocialNetwork", links: Links) -> Array:
+        assert model.corpus is not None
+        sizes = np.sqrt(np.maximum(np.diff(model.corpus.interests.indptr), 1))
+        shared = count_shared(model.corpus.interests, links)
+        return shared / (sizes[links.sources] * sizes[links.targets])
+
+
+class ByGroup(ByAffinity):
+    """By position, and by whether the two users are of one group."""
+
+    name = "group_affinity"
+    needs = ("groups",)
+
+    def affinity(self, model: "SocialNetwork", links: Links) -> Array:
+        own, other = model.groups.codes[links.sources], model.groups.codes[links.targets]
+        return (own == other) & (own >= 0)

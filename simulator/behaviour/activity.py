@@ -1,0 +1,66 @@
+"""Who is there to be shown a list at each step."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import Field
+
+from recommenders.compiled import Array
+from recommenders.components import Family
+from recommenders.randomness import uniforms
+from simulator.behaviour.rule import Rule
+
+if TYPE_CHECKING:
+    from simulator.model import SocialNetwork
+
+
+class Activity(Rule):
+    share: float = Field(1.0, ge=0, le=1)
+    """The share of users with links who are shown a list at each step."""
+
+    @abstractmethod
+    def weights(self, model: "SocialNetwork") -> Array:
+        """Each user's chance of being active is in proportion to this, up to certainty."""
+
+    def active(self, model: "SocialNetwork") -> Array:
+        active = model.graph.linked.copy()
+        if self.share < 1:
+            users = np.flatnonzero(active)
+            chances = chances_with_mean(self.weights(model)[users], self.share)
+            active[users] = uniforms(model.stream("activity"), users) < chances
+        return active
+
+
+ACTIVITY: Family[Activity] = Family("activity rule", Activity, __name__, "weakties.activity")
+
+
+def chances_with_mean(weights: Array, mean: float) -> Array:
+    """min(1, c · weights), with c chosen for this mean. What is left goes to those of weight 0."""
+    total, positive = mean * len(weights), weights > 0
+    if total >= positive.sum():
+        return np.where(positive, 1, (total - positive.sum()) / max((~positive).sum(), 1))
+    descending = -np.sort(-weights[positive].astype(float))
+    # The factor that the others need if the heaviest 0, 1, 2, ... users are certain.
+    factors = (total - np.arange(len(descending))) / descending[::-1].cumsum()[::-1]
+    return np.minimum(1, weights * factors[np.argmax(factors * descending <= 1)])
+
+
+class Evenly(Activity):
+    """Everyone is as likely to be active."""
+
+    name = "even"
+
+    def weights(self, model: "SocialNetwork") -> Array:
+        return np.ones(model.graph.user_count)
+
+
+class ByPosting(Activity):
+    """Users are active in proportion to how much they really post and repost."""
+
+    name = "by_posts"
+    needs = ("posts",)
+
+    def weights(self, model: "SocialNetwork") -> Array:
+        assert model.corpus is not None
+        return np.diff(model.corpus.by_author.indptr) + np.diff(model.corpus.by_reposter.indptr)

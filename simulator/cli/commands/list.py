@@ -1,0 +1,37 @@
+from typing import Annotated
+
+import typer
+
+
+def command(
+    name: Annotated[
+        str | None, typer.Argument(help="Explain the parameters of this component alone.")
+    ] = None,
+) -> None:
+    """Show the components, their parameters, the scenarios and the data sets."""
+    from recommenders.errors import unknown
+    from recommenders.settings import plain_name
+    from simulator.catalogue import FAMILIES, parameters, scenario_summaries
+    from simulator.cli.terminal import say, show_table
+
+    if name is not None:
+        found = [
+            (key, f.find(name)) for key, f in FAMILIES.items() if plain_name(name) in f.names()
+        ]
+        if not found:
+            raise unknown("component", name, {n for f in FAMILIES.values() for n in f.names()})
+        for key, component in found:
+            say(f"[{key}] {plain_name(name)}: {component.summary()}", "bold")
+            if component.model_fields:
+                show_table(["parameter", "default", "values", "meaning"], parameters(component), 4)
+        return
+
+    for key, family in FAMILIES.items():
+        rows = []
+        for member in family.names():
+            component = family.find(member)
+            defaults = " ".join(f"{p.name}={p.default}" for p in parameters(component))
+            rows.append([member, component.summary(), defaults])
+        show_table([key, "what it does", "parameters"], rows, 3)
+    show_table(["scenario", "what it shows"], scenario_summaries().items(), 2)
+    say("`weakties list NAME` explains a component's parameters.")

@@ -1,0 +1,153 @@
+"""Results on disk: one folder with a manifest that says what it holds."""
+
+import json
+import platform
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from recommenders import InputError
+from simulator.data.dataset import Dataset
+from simulator.data.loading import load_dataset
+from simulator.data.settings import DataSettings
+from simulator.data.writing import atomically, unguard_formulas
+from simulator.scenario import Scenario
+from simulator.scenario_file import load_scenario
+
+FORMAT_VERSION = 1
+MANIFEST, METRICS, LINKS, USER_METRICS, REPORT = RUN_FILES = (
+    "manifest.json",
+    "metrics.csv",
+    "links.csv",
+    "user_metrics.csv",
+    "report.html",
+)
+_LIBRARIES = "weakties mesa numpy scipy pandas numba scikit-network implicit lightgbm"
+
+
+def new_folder(name: str) -> Path:
+    """Make `outputs/<name>` or, where that is taken, the first free of `<name>-2`, `<name>-3`."""
+    for number in count(1):
+        folder = Path("outputs", name if number == 1 else f"{name}-{number}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        return folder
+    raise AssertionError
+
+
+def check_folder(folder: Path, files: Iterable[str], scenario: Scenario, overwrite: bool) -> None:
+    """Refuse a folder in which writing these files would lose something."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; give a folder for the results.")
+    inputs = {value.resolve() for _, value in scenario.data if isinstance(value, Path)}
+    for file in (folder / name for name in files):
+        if file.resolve() in inputs:
+            raise InputError(f"{file} is an input of this scenario. Choose another folder.")
+        if file.exists() and not overwrite:
+            raise InputError(
+                f"{folder} already holds {file.name}. Choose another folder, or pass --overwrite."
+            )
+
+
+def new_manifest(kind: str, name: str, scenario: Scenario, dataset: Dataset) -> dict[str, Any]:
+    """What every manifest starts with."""
+    return {
+        "format_version": FORMAT_VERSION,
+        "kind": kind,
+        "name": name,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "scenario": scenario.model_dump(mode="json"),
+        "data": {
+            **asdict(dataset.provenance),
+            "users": dataset.graph.user_count,
+            "links": dataset.graph.link_count,
+            "directed": dataset.graph.directed,
+            "posts": len(dataset.corpus) if dataset.corpus else 0,
+            "hashtags": len(dataset.corpus.hashtags) if dataset.corpus else 0,
+        },
+        "versions": {
+            "python": platform.python_version(),
+            **{library: version(library) for library in _LIBRARIES.split()},
+        },
+    }
+
+
+def write_manifest(manifest: dict[str, Any], folder: Path) -> None:
+    with atomically(folder / MANIFEST) as unfinished:
+        text = json.dumps(manifest, indent=2, ensure_ascii=False, allow_nan=False)
+        unfinished.write_text(text + "\n", encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class Results:
+    """What a run or a sweep wrote. Tables are read when first asked for."""
+
+    folder: Path
+    manifest: dict[str, Any]
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "Results":
+        file = Path(folder, MANIFEST)
+        if not file.is_file():
+            raise InputError(f"{folder} holds no results: it has no {MANIFEST}.")
+        try:
+            manifest = json.loads(file.read_bytes())
+            is_newer = manifest["format_version"] > FORMAT_VERSION
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{file} is not a manifest that weakties wrote: {error}.") from None
+        if is_newer:
+            raise InputError(f"{folder} was written by a later weakties. Upgrade to open it.")
+        return cls(Path(folder), manifest)
+
+    @cached_property
+    def scenario(self) -> Scenario:
+        return load_scenario(self.manifest["scenario"])
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        return self.table(METRICS)
+
+    @cached_property
+    def links(self) -> pd.DataFrame:
+        return self.table(LINKS, text=["source", "target", "origin"])
+
+    @cached_property
+    def user_metrics(self) -> pd.DataFrame:
+        return self.table(USER_METRICS, text=["user", "community", "group"])
+
+    def table(self, name: str, text: Iterable[str] = ()) -> pd.DataFrame:
+        """A stored table, exactly as it was. The `text` columns stay text: `007` is not 7."""
+        if not (self.folder / name).is_file():
+            raise InputError(f"{self.folder} has no {name}.")
+        table = pd.read_csv(
+            self.folder / name,
+            dtype=dict.fromkeys(text, "str"),
+            keep_default_na=False,
+            na_values=[""],
+            float_precision="round_trip",
+        )
+        return table.assign(**{column: unguard_formulas(table[column]) for column in text})
+
+    def dataset(self) -> Dataset:
+        """The inputs, read again. They must be what they were."""
+        stored = self.manifest["data"]
+        dataset = load_dataset(DataSettings.model_validate(self.manifest["scenario"]["data"]))
+        size = (dataset.graph.user_count, dataset.graph.link_count)
+        if dataset.provenance.checksums != stored["checksums"] or size != (
+            stored["users"],
+            stored["links"],
+        ):
+            raise InputError(
+                f"the data of {self.folder} ({stored['title']}) has changed since the run, "
+                "or was given in memory."
+            )
+        return dataset

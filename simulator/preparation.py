@@ -1,0 +1,51 @@
+"""What a run derives from its data before the first step, and the checks that go with it."""
+
+import pandas as pd
+
+from recommenders import Communities, Graph
+from simulator.data.dataset import Dataset
+from simulator.diffusion.schedule import Schedule
+from simulator.scenario import Scenario
+
+
+def find_communities(settings: Scenario, dataset: Dataset) -> Communities:
+    """The users table's own partition, or else seeded Louvain on the starting network."""
+    given = dataset.users.get("community")
+    if given is not None and given.notna().any():
+        return Communities.given(given)
+    search = settings.communities
+    return Communities.detect(dataset.graph, settings.seed, search.cover, search.most)
+
+
+def check(settings: Scenario, dataset: Dataset, communities: Communities) -> None:
+    """Raise InputError if the scenario cannot run on this data."""
+    settings.reranker.check(communities)
+    rules = [settings.activity, settings.acceptance, settings.unfollowing]
+    for rule in [*rules, *settings.organic.values()]:
+        rule.check(dataset)
+    schedule(settings, dataset)
+
+
+def schedule(settings: Scenario, dataset: Dataset) -> Schedule | None:
+    corpus, start = dataset.corpus, dataset.start_time
+    if corpus is None:
+        return None
+    if start is None and settings.data.edges and corpus.times is not None and len(corpus):
+        # A network that is not cut by time, such as a crawl of followers, precedes its posts.
+        start = float(corpus.times.min())
+    return Schedule(settings.diffusion, corpus, start, settings.steps)
+
+
+def groups_by_size(dataset: Dataset) -> pd.Categorical:
+    """Each user's group, with the largest first among the categories."""
+    given = dataset.users.get("group", pd.Series([None] * dataset.graph.user_count, dtype="str"))
+    sizes = given.astype("string").value_counts().sort_index()
+    return pd.Categorical(given, list(sizes.sort_values(ascending=False, kind="stable").index))
+
+
+def new_in_future(dataset: Dataset) -> Graph:
+    """The real later links that the starting network does not have."""
+    start = dataset.graph
+    return Graph.from_links(
+        start.labels, dataset.future[~start.has(dataset.future)], start.directed
+    )

@@ -1,0 +1,121 @@
+"""Running the collectors into Mesa's DataCollector, and getting tables back."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import mesa
+import numpy as np
+import pandas as pd
+
+from recommenders import Graph, InputError
+from simulator.collectors import COLLECTORS, Collector, Measure, Row
+
+if TYPE_CHECKING:
+    from simulator.model import SocialNetwork
+
+Reporters = Mapping[str, Callable[[Any], Any]]
+
+
+def measure_of(column: str) -> tuple[str, str]:
+    """`group_novelty[left]` is the measure `group_novelty` for the part `left`."""
+    name, _, part = column.partition("[")
+    return name, part.removesuffix("]")
+
+
+class Recorder:
+    def __init__(self, model: "SocialNetwork", reporters: Reporters, agent_reporters: Reporters):
+        built_in = [collector() for collector in COLLECTORS.built_in.values()]
+        self._collectors = [*built_in, *model.settings.record.collectors]
+        self._reporters = reporters
+        self._last: dict[int, tuple[Graph, Row]] = {}
+        self._user_tables: list[pd.DataFrame] = []
+        self.measures: dict[str, dict[str, str]] = {}
+        """The section, title and explanation of each measure that the run has."""
+        self._row = self._collect(model)
+        self.datacollector = mesa.DataCollector(
+            model_reporters={column: partial(self._read, column) for column in self._row},
+            agent_reporters=dict(agent_reporters),
+        )
+        self._store(model)
+
+    def record(self, model: "SocialNetwork") -> None:
+        """Add a row for the model's present step, unless it has one."""
+        if self._row["step"] != model.steps:
+            self._row = self._collect(model)
+            self._store(model)
+
+    def metrics(self) -> pd.DataFrame:
+        # An interruption can leave the last row half stored.
+        stored = self.datacollector.model_vars
+        length = min(map(len, stored.values()))
+        return pd.DataFrame({name: _column(values[:length]) for name, values in stored.items()})
+
+    def user_metrics(self) -> pd.DataFrame:
+        if not self._user_tables:
+            raise InputError("no rows were recorded for users. Set record.users = true.")
+        return pd.concat(self._user_tables, ignore_index=True)
+
+    def _read(self, column: str, model: "SocialNetwork") -> Any:
+        return self._row.get(column, np.nan)
+
+    def _collect(self, model: "SocialNetwork") -> dict[str, Any]:
+        row: dict[str, Any] = {"step": model.steps}
+        for index, collector in enumerate(self._collectors):
+            graph, values = self._last.get(index, (None, {}))
+            if graph is not model.graph:
+                values = collector.collect(model)
+            if collector.network_only:
+                self._last[index] = model.graph, values
+            self._add(row, values, collector.section, collector.measures)
+        reported = {name: report(model) for name, report in self._reporters.items()}
+        self._add(row, reported, Collector.section, {})
+        return row
+
+    def _add(
+        self, row: dict[str, Any], values: Row, section: str, measures: dict[str, Measure]
+    ) -> None:
+        for column, value in values.items():
+            if column in row:
+                raise InputError(f"two collectors record '{column}'. Give yours another name.")
+            row[column] = value
+            name = measure_of(column)[0]
+            measure = Measure(*measures.get(name, (name, "")))
+            self.measures[name] = {"section": section, **measure._asdict()}
+
+    def _store(self, model: "SocialNetwork") -> None:
+        if model.settings.record.users:
+            self._user_tables.append(_user_table(model))
+        self.datacollector.collect(model)
+
+
+def _column(values: list[Any]) -> pd.Series:
+    """Counts stay whole numbers, even where some are missing."""
+    column = pd.Series(values)
+    present = [value for value in values if not pd.isna(value)] if column.dtype == float else []
+    is_count = present and all(isinstance(value, int | np.integer) for value in present)
+    return column.astype("Int64") if is_count else column
+
+
+def _user_table(model: "SocialNetwork") -> pd.DataFrame:
+    graph, communities = model.graph, model.communities
+    table = pd.DataFrame(
+        {
+            "step": model.steps,
+            "user": graph.labels,
+            "community": pd.Categorical.from_codes(communities.of_user, communities.names),
+            "group": model.groups,
+            "treated": model.treated,
+            "followees": graph.degrees("out"),
+            "followers": graph.degrees("in"),
+            "shown": model.lists.filled.sum(axis=1),
+            "accepted": model.accepted.sum(axis=1),
+            "receptions": pd.array([None] * graph.user_count, "Int64"),
+            "novelty": np.nan,
+        }
+    )
+    if model.spread:
+        counts = model.spread.counts
+        table["receptions"] = pd.array(counts.received, "Int64")
+        table["novelty"] = counts.novel / np.where(counts.received > 0, counts.received, np.nan)
+    return table.join(model.accuracy_by_user()[["ndcg", "map"]])

@@ -1,0 +1,107 @@
+"""The typed scenario: everything that decides a run."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Field, field_validator
+
+from recommenders import RECOMMENDERS, RERANKERS, InputError, Recommender, Reranker
+from recommenders.components import as_table, import_class
+from recommenders.lists import LONGEST_LIST
+from recommenders.settings import Settings
+from recommenders.structure import communities
+from simulator.agents import UserAgent
+from simulator.behaviour.acceptance import ACCEPTANCE, Acceptance
+from simulator.behaviour.activity import ACTIVITY, Activity
+from simulator.behaviour.intervention import Intervention
+from simulator.behaviour.organic import ORGANIC, Organic
+from simulator.behaviour.unfollowing import UNFOLLOWING, Unfollowing
+from simulator.collectors import COLLECTORS, Collector
+from simulator.data.settings import DataSettings
+from simulator.diffusion.schedule import Attention, Diffusion
+from simulator.history import RECOMMENDED, REMOVALS
+
+
+class CommunitySearch(Settings):
+    """How communities are found, unless the users table gives them."""
+
+    cover: float = Field(communities.COVER, gt=0, le=1)
+    """Keep the largest until they hold this share of linked users; merge the rest into one."""
+    most: int = Field(communities.MOST_KEPT, ge=1, lt=communities.MOST_COMMUNITIES)
+    """Keep at most this many."""
+
+
+class Record(Settings):
+    """What is recorded. Nothing here changes the run."""
+
+    every: int = Field(1, ge=1)
+    """Record a row every this many steps. Step 0 and the last always have one."""
+    users: bool = False
+    """Also record a row for each user, in `user_metrics.csv`."""
+    groups: int = Field(12, ge=0, le=200)
+    """Measure this many groups apart, the largest first."""
+    collectors: tuple[Annotated[Collector, *COLLECTORS.field], ...] = ()
+    """Your own collectors, such as `["my_module:MyCollector"]`."""
+
+
+def _default(choice: str) -> Any:
+    return Field(choice, validate_default=True)
+
+
+class Scenario(Settings):
+    seed: int = Field(1, ge=0)
+    """Decides all the luck of a run."""
+    steps: int = Field(20, ge=0, le=100_000)
+    """How many steps to run. 0 only measures the starting network."""
+    list_size: int = Field(10, ge=1, le=LONGEST_LIST)
+    """How many users each list holds."""
+    recommend_followers: bool = False
+    """Whether a user's own followers may be recommended to it."""
+    cooldown: int = Field(0, ge=0, le=100_000)
+    """For how many steps a link that was shown and not accepted is hidden."""
+    agent: str | None = None
+    """Your own subclass of `UserAgent`, such as `"my_module:MyAgent"`."""
+
+    data: DataSettings = DataSettings()
+    communities: CommunitySearch = CommunitySearch()
+    recommender: Annotated[Recommender, *RECOMMENDERS.field] = _default("bm25")
+    reranker: Annotated[Reranker, *RERANKERS.field] = _default("none")
+    intervention: Intervention = Intervention()
+    activity: Annotated[Activity, *ACTIVITY.field] = _default("even")
+    acceptance: Annotated[Acceptance, *ACCEPTANCE.field] = _default("position")
+    organic: dict[str, Annotated[Organic, *ORGANIC.field]] = Field(default_factory=dict)
+    """A table for each rule that is on, such as `[organic.strangers]`."""
+    unfollowing: Annotated[Unfollowing, *UNFOLLOWING.field] = _default("none")
+    diffusion: Diffusion = Diffusion()
+    attention: Attention = Attention()
+    record: Record = Record()
+    sweep: dict[str, Any] = Field(default_factory=dict)
+    """What `weakties sweep` varies. A single run ignores it."""
+
+    @field_validator("recommender", "activity", "acceptance", mode="before")
+    @classmethod
+    def _default_name(cls, choice: Any, info: Any) -> Any:
+        """A table with parameters alone means the default component."""
+        if isinstance(choice, Mapping):
+            return {"name": cls.model_fields[info.field_name].default, **as_table(choice)}
+        return choice
+
+    @field_validator("organic", mode="before")
+    @classmethod
+    def _name_by_table(cls, rules: Any) -> Any:
+        """A rule's table is called by its name, unless it gives one."""
+        if not isinstance(rules, Mapping):
+            return rules
+        if "name" in rules or not rules.keys().isdisjoint({RECOMMENDED, *REMOVALS}):
+            raise InputError("give each rule a table under its name, such as [organic.strangers].")
+        return {
+            key: {"name": key, **as_table(rule)} if isinstance(rule, Mapping) else rule
+            for key, rule in sorted(rules.items())
+        }
+
+    @field_validator("agent")
+    @classmethod
+    def _check_agent(cls, path: str | None) -> str | None:
+        if path is not None:
+            import_class(path, UserAgent)
+        return path
