@@ -4,7 +4,7 @@ import importlib
 import inspect
 import pkgutil
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib.metadata import entry_points
 from typing import Any, ClassVar, Generic, TypeVar
@@ -101,17 +101,27 @@ def as_table(choice: Any) -> dict[str, Any]:
     if not isinstance(choice, str):
         raise InputError(f"must be a name or a table with a name, not {choice!r}.")
     name, *rest = re.split(r":(?=\s*[\w.-]+\s*=)", choice, maxsplit=1)
-    table: dict[str, Any] = {"name": name.strip()}
-    for assignment in _split_outside_brackets("".join(rest), ","):
+    return {"name": name.strip(), **as_nested(_split_outside_brackets("".join(rest), ","))}
+
+
+def as_nested(assignments: Iterable[str]) -> dict[str, Any]:
+    """Assignments such as `similarity.b=0.2`, as a table."""
+    table: dict[str, Any] = {}
+    for assignment in assignments:
         key, equals, value = (part.strip() for part in assignment.partition("="))
         if not equals:
-            raise InputError(f"'{assignment}' in '{choice}' is not of the form key=value.")
+            raise InputError(f"'{assignment}' is not of the form key=value.")
         *parents, last = key.split(".")
         inner = table
         for parent in parents:
             inner[parent] = as_table(inner.get(parent, {}))
             inner = inner[parent]
-        inner[last] = value
+        if isinstance(inner.get(last), dict) and "name" not in inner[last]:
+            inner[last] |= as_table(value)
+        elif last in inner:
+            raise InputError(f"'{key}' is set twice.")
+        else:
+            inner[last] = value
     return table
 
 

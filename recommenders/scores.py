@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from recommenders import pairs, top_k
@@ -66,6 +67,10 @@ class Scores(ABC):
     def of_pairs(self, wanted: Rows) -> Array:
         """The score of each (user, candidate) entry, allowed or not. NaN means unscored."""
         raise InputError(f"{type(self).__name__} cannot score given pairs, so it is no feature.")
+
+    def importance(self) -> pd.Series | None:
+        """For scores that were learned from features, how much each one mattered."""
+        return None
 
 
 def batches(users: Array, size: int) -> list[Array]:

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from recommenders.candidates import CandidateFilter
+from recommenders.compiled import Array
+from recommenders.errors import InputError
 from recommenders.graph import Graph
 from recommenders.lists import Lists, discounts
 
@@ -14,8 +16,7 @@ def accuracy_by_user(lists: Lists, future: Graph, allowed: CandidateFilter) -> p
     Relevant to a user are its `future` links that it could be recommended today. Each user with
     at least one has a row, under its index; an empty list scores 0.
     """
-    held_out = Graph(future.labels, future.follows).links()
-    relevant = np.bincount(held_out.sources[allowed.allows(held_out)], minlength=future.user_count)
+    relevant = relevant_counts(future, allowed)
     users = np.flatnonzero(relevant)
     relevant = relevant[users]
 
@@ -33,3 +34,22 @@ def accuracy_by_user(lists: Lists, future: Graph, allowed: CandidateFilter) -> p
         "recall": found / relevant,
     }
     return pd.DataFrame(columns, index=users)
+
+
+def judged_users(future: Graph, allowed: CandidateFilter, kind: str) -> Array:
+    """The users with a relevant link. There must be one; `kind` names the links if not."""
+    users = np.flatnonzero(relevant_counts(future, allowed))
+    if not future.link_count:
+        raise InputError(f"there are no {kind} links to judge by.")
+    if not len(users):
+        raise InputError(
+            f"none of the {future.link_count:,} {kind} links could be recommended: each joins two "
+            "users who are linked already, or has a user with no earlier link."
+        )
+    return users
+
+
+def relevant_counts(future: Graph, allowed: CandidateFilter) -> Array:
+    """For each user, how many of its future links it could be recommended today."""
+    held_out = Graph(future.labels, future.follows).links()
+    return np.bincount(held_out.sources[allowed.allows(held_out)], minlength=future.user_count)

@@ -10,8 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from recommenders.base import Grid, Recommender, link_grid
 from recommenders.compiled import Array, Rows, in_parallel, kernel, share_of
-from recommenders.graph import Graph, with_values
+from recommenders.graph import Graph, Orientation, with_values
 from recommenders.models.least_squares import alternate, dot
+from recommenders.models.pools import PooledScores, Sampler
+from recommenders.models.walks import Money
 from recommenders.randomness import stream
 from recommenders.scores import BlockUse, DenseScores, Scores, block_size
 
@@ -51,6 +53,14 @@ class FactorScores(DenseScores):
         return scores
 
 
+@dataclass(frozen=True, eq=False)
+class ShortlistScores(PooledScores):
+    factors: FactorScores
+
+    def of_pairs(self, wanted: Rows) -> Array:
+        return self.factors.of_pairs(wanted)
+
+
 @kernel
 def _dots(
     users: Array, candidates: Array, scored: Array, pairs: Rows, out: Array, part: int, parts: int
@@ -87,6 +97,8 @@ class IMF(Recommender):
     """Also count each link backwards, at this share of its weight."""
     self_links: bool = False
     """Count each user as following itself, which ties its two vectors together."""
+    shortlist: int = Field(0, ge=0, le=2000)
+    """For large networks: score only this many candidates, drawn by a sampled `money`. 0 is all."""
 
     def grids(self, graph: Graph) -> list[Grid]:
         links = {
@@ -109,14 +121,16 @@ class IMF(Recommender):
 
     def fit(self, graph: Graph, seed: int) -> Scores:
         candidates = self._noise(graph, seed)
-        return self._improve(graph, np.zeros_like(candidates), candidates, self.iterations)
+        return self._improve(graph, seed, np.zeros_like(candidates), candidates, self.iterations)
 
     def refit(self, graph: Graph, seed: int, previous: Scores) -> Scores:
-        if not self.warm_iterations or not isinstance(previous, FactorScores):
+        last = previous.factors if isinstance(previous, ShortlistScores) else previous
+        if not self.warm_iterations or not isinstance(last, FactorScores):
             return self.fit(graph, seed)
         # A factor that has shrunk to 0 would stay there, however the network grew.
-        candidates = previous.candidates + self._noise(graph, seed)
-        return self._improve(graph, previous.users.copy(), candidates, self.warm_iterations)
+        candidates = self._noise(graph, seed)
+        candidates += last.candidates
+        return self._improve(graph, seed, last.users.copy(), candidates, self.warm_iterations)
 
     def _noise(self, graph: Graph, seed: int) -> Array:
         generator = np.random.default_rng(stream(seed, "factors"))
@@ -125,7 +139,14 @@ class IMF(Recommender):
         noise *= 0.02
         return noise
 
-    def _improve(self, graph: Graph, users: Array, candidates: Array, iterations: int) -> Scores:
+    def _improve(
+        self, graph: Graph, seed: int, users: Array, candidates: Array, iterations: int
+    ) -> Scores:
         liked = self.liked(graph)
         alternate(liked * self.alpha, users, candidates, self.regularisation, iterations)
-        return FactorScores(users, candidates, scored=np.diff(liked.indptr) > 0)
+        scores = FactorScores(users, candidates, scored=np.diff(liked.indptr) > 0)
+        if not self.shortlist:
+            return scores
+        orientation: Orientation = "both" if self.reverse else "out"
+        proposer = Money(orientation=orientation, tolerance=0.1, budget=10 * self.shortlist)
+        return ShortlistScores(Sampler([proposer.fit(graph, seed)], self.shortlist), scores)

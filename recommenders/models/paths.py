@@ -8,8 +8,8 @@ from pydantic import Field
 
 from recommenders.base import Grid
 from recommenders.graph import Graph
+from recommenders.models.walk_sums import WalkSums
 from recommenders.models.walks import EndlessWalker, Walker
-from recommenders.scores import Scores
 
 
 class Katz(EndlessWalker):
@@ -24,11 +24,11 @@ class Katz(EndlessWalker):
     share: float = Field(0.3, ge=0.001, le=0.95)
     """β as a share of 1 / ‖A‖₂."""
 
-    def fit(self, graph: Graph, seed: int) -> Scores:
+    def walks(self, graph: Graph) -> WalkSums:
         links = graph.neighbours(self.orientation, self.weighted)
         # Paths of one link lead to no candidate, so the tolerance starts at two.
         worth = [self.share**length for length in range(1, 2 + self.rounds(self.share))]
-        return self.sum_walks([links / _spectral_norm(links)], [0, *worth])
+        return WalkSums.alone([links / _spectral_norm(links)], [0, *worth])
 
 
 def _spectral_norm(links: sp.csr_array) -> float:
@@ -58,6 +58,6 @@ class LocalPath(Walker):
     beta: float = Field(0.01, ge=1e-6, le=1)
     """β: what each link past the second multiplies a path's worth by."""
 
-    def fit(self, graph: Graph, seed: int) -> Scores:
+    def walks(self, graph: Graph) -> WalkSums:
         worth = [self.beta**extra for extra in range(self.longest - 1)]
-        return self.sum_walks([graph.neighbours(self.orientation, self.weighted)], [0, 0, *worth])
+        return WalkSums.alone([graph.neighbours(self.orientation, self.weighted)], [0, 0, *worth])

@@ -27,6 +27,12 @@ class WalkSums(DenseScores):
     rest: Array
     background: Array
 
+    @classmethod
+    def alone(cls, moves: Sequence[sp.csr_array], worth: Sequence[float]) -> "WalkSums":
+        """With no background."""
+        nothing = np.zeros(moves[0].shape[0])
+        return cls(moves, worth, nothing, nothing)
+
     @cached_property
     def _arrivals(self) -> list[tuple[Rows, Array]]:
         incoming = [move.T.tocsr() for move in self.moves]

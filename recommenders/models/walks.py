@@ -1,6 +1,7 @@
 """Random walks that keep returning to the user."""
 
 import math
+from abc import abstractmethod
 from typing import ClassVar
 
 import numpy as np
@@ -8,9 +9,10 @@ import scipy.sparse as sp
 from pydantic import Field
 
 from recommenders.base import Grid, Recommender, link_grid
-from recommenders.compiled import Array
 from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
+from recommenders.models.sampled_walks import SampledWalks
 from recommenders.models.walk_sums import WalkSums
+from recommenders.randomness import stream
 from recommenders.scores import Scores
 
 
@@ -21,26 +23,24 @@ class Walker(Recommender):
     """Which links a walk follows."""
     weighted: bool = False
     """Use the links' weights; otherwise each weighs 1."""
+    budget: int = Field(0, ge=0, le=10**9)
+    """For large networks: sample about this many links a step for each user. 0 follows them all."""
 
     def grids(self, graph: Graph) -> list[Grid]:
         return [link_grid(graph, "orientation"), self.grid]
 
-    def sum_walks(
-        self,
-        moves: list[sp.csr_array],
-        worth: list[float],
-        rest: Array | None = None,
-        background: Array | None = None,
-    ) -> Scores:
-        if rest is None or background is None:
-            rest = background = np.zeros(moves[0].shape[0])
-        return WalkSums(moves, worth, rest, background)
+    @abstractmethod
+    def walks(self, graph: Graph) -> WalkSums: ...
+
+    def fit(self, graph: Graph, seed: int) -> Scores:
+        exact = self.walks(graph)
+        return SampledWalks(exact, self.budget, stream(seed, "walks")) if self.budget else exact
 
 
 class EndlessWalker(Walker):
     """A model whose sum has no longest walk."""
 
-    tolerance: float = Field(0.001, ge=1e-9, lt=1)
+    tolerance: float = Field(0.001, ge=1e-9, le=0.5)
     """Longer walks are left out once their weight has fallen to this share."""
 
     def rounds(self, decay: float) -> int:
@@ -65,7 +65,7 @@ class PageRank(EndlessWalker):
     restart: float = Field(0.3, ge=0.01, lt=1)
     """The chance, at each step, of going back to the user."""
 
-    def fit(self, graph: Graph, seed: int) -> Scores:
+    def walks(self, graph: Graph) -> WalkSums:
         move = _spread(graph.neighbours(self.orientation, self.weighted))
         onward = 1 - self.restart
         worth = [self.restart * onward**length for length in range(2 + self.rounds(onward))]
@@ -75,7 +75,7 @@ class PageRank(EndlessWalker):
         for weight in reversed(worth):
             counted = weight + move @ counted
             visits = weight + visits @ move
-        return self.sum_walks([move], worth, 1 - counted, visits / visits.sum())
+        return WalkSums([move], worth, 1 - counted, visits / visits.sum())
 
 
 class Money(EndlessWalker):
@@ -90,11 +90,11 @@ class Money(EndlessWalker):
     alpha: float = Field(0.99, ge=0.01, lt=1)
     """α: the share of the hubs' mass that returns to the user in each round."""
 
-    def fit(self, graph: Graph, seed: int) -> Scores:
+    def walks(self, graph: Graph) -> WalkSums:
         ways = (self.orientation, OPPOSITE[self.orientation])
         moves = [_spread(graph.neighbours(way, self.weighted)) for way in ways]
         worth = []
         # The first round only reaches those whom the user follows, so the tolerance starts after.
         for done in range(1 + self.rounds(1 - self.alpha)):
             worth += [0, self.alpha * (1 - self.alpha) ** done]
-        return self.sum_walks(moves, worth)
+        return WalkSums.alone(moves, worth)

@@ -1,0 +1,116 @@
+"""Several recommenders side by side: accuracy, what they do to the structure, and time."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from recommenders.base import RECOMMENDERS, RERANKERS, Recommender, Reranker
+from recommenders.candidates import CandidateFilter
+from recommenders.evaluation.accuracy import accuracy_by_user, judged_users
+from recommenders.evaluation.significance import against_best, confidence_interval
+from recommenders.evaluation.tuning import Tuning
+from recommenders.graph import Graph
+from recommenders.lists import Lists
+from recommenders.rerankers.weak_ties import NoReranker
+from recommenders.structure.communities import Communities
+from recommenders.structure.measures import measure_structure
+
+ORIGINAL = "original"
+ACCURACY = ["ndcg", "map", "precision", "recall"]
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    table: pd.DataFrame
+    """A row for each recommender and reranker, best first, then one for the `original` network."""
+    by_user: pd.DataFrame
+    """The accuracy of each row for each judged user."""
+    k: int
+    importances: dict[str, pd.Series]
+    """For each recommender that learns from features, each feature's share of the gain."""
+    tunings: list[Tuning] = field(default_factory=list)
+
+
+def compare(
+    graph: Graph,
+    future: Graph,
+    recommenders: Sequence[Recommender],
+    *,
+    rerankers: Sequence[Reranker] = (),
+    communities: Communities | None = None,
+    k: int = 10,
+    seed: int = 0,
+    recommend_followers: bool = False,
+    progress: Callable[[str], object] = lambda doing: None,
+) -> Evaluation:
+    """Fit each recommender on `graph` and judge it by `future`, alone and with each reranker."""
+    allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
+    users = graph.labels[judged_users(future, allowed, "test")]
+    communities = communities or Communities.detect(graph, seed)
+    trial = _Trial(graph, communities, k, seed, recommend_followers)
+    rerankers = list({str(each): each for each in [NoReranker(), *rerankers]}.values())
+    for reranker in rerankers:
+        reranker.check(communities)
+
+    rows, accuracies, importances = [], [], {}
+    for label, recommender in {str(each): each for each in recommenders}.items():
+        progress(f"Evaluating {label}")
+        _load_kernels(recommender, rerankers)
+        for reranker, lists, seconds, importance in trial.run(recommender, rerankers):
+            names = {"recommender": label, "reranker": str(reranker)}
+            accuracy = accuracy_by_user(lists, future, allowed)
+            accuracies.append(
+                pd.DataFrame({**names, "user": users, **accuracy.reset_index(drop=True)})
+            )
+            structure = measure_structure(graph.with_links(lists.links()), communities)
+            rows.append({**names, **accuracy.mean(), **structure, "seconds": seconds})
+            if importance is not None:
+                importances[label] = importance
+
+    table = pd.DataFrame(rows)
+    table["p_value"] = against_best(np.array([accuracy["ndcg"] for accuracy in accuracies]))
+    for measure in ACCURACY:
+        table[[f"{measure}_low", f"{measure}_high"]] = [
+            confidence_interval(accuracy[measure].to_numpy()) for accuracy in accuracies
+        ]
+    original = {"recommender": ORIGINAL, **measure_structure(graph, communities)}
+    best_first = table.sort_values("ndcg", ascending=False, kind="stable")
+    table = pd.concat([best_first, pd.DataFrame([original])], ignore_index=True)
+    return Evaluation(table, pd.concat(accuracies, ignore_index=True), k, importances)
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    graph: Graph
+    communities: Communities
+    k: int
+    seed: int
+    recommend_followers: bool
+
+    def run(
+        self, recommender: Recommender, rerankers: Sequence[Reranker]
+    ) -> Iterator[tuple[Reranker, Lists, float, pd.Series | None]]:
+        """Each reranker's lists, and the seconds that they took with the fit that they share."""
+        start = time.perf_counter()
+        # A copy without the cached transposes, so that every recommender pays for its own.
+        graph = replace(self.graph)
+        allowed = CandidateFilter.for_links(graph, recommend_followers=self.recommend_followers)
+        scores = recommender.fit(graph, self.seed)
+        fitting = time.perf_counter() - start
+        for reranker in rerankers:
+            start = time.perf_counter()
+            pool = scores.top(reranker.pool_size(self.k), allowed, seed=self.seed)
+            lists = reranker.rerank(graph, pool, self.k, self.communities, self.seed)
+            yield reranker, lists, fitting + time.perf_counter() - start, scores.importance()
+
+
+def _load_kernels(recommender: Recommender, rerankers: Sequence[Reranker]) -> None:
+    """Run the built-in parts on a toy network, so that compiling is not timed as their work."""
+    ring = Graph.from_pairs([(user, (user + step) % 9) for user in range(9) for step in (1, 2)])
+    if type(recommender) in RECOMMENDERS.built_in.values():
+        toy = _Trial(ring, Communities.given(np.arange(9) % 2), 1, 0, False)
+        built_in = [each for each in rerankers if type(each) in RERANKERS.built_in.values()]
+        list(toy.run(type(recommender)(), built_in))

@@ -1,0 +1,90 @@
+"""weakties evaluate"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def command(
+    edges: Annotated[Path, Argument(help="The network: an edge list or a graph file.")],
+    recommender: Annotated[
+        list[str],
+        Option("--recommender", "-r", help="Such as imf, bm25:b=0.2,k1=1 or all. Repeatable."),
+    ],
+    test: Annotated[
+        Path | None, Option(help="The links to predict. Without it, EDGES is split.")
+    ] = None,
+    start: Annotated[
+        str | None,
+        Option(help="Where to split: a share of the links, or a date. 0.8 without --test."),
+    ] = None,
+    reranker: Annotated[
+        list[str] | None,
+        Option(help="Also judge each recommender with this, such as modularity. Repeatable."),
+    ] = None,
+    k: Annotated[int, Option("-k", help="The length of each list.")] = 10,
+    tune: Annotated[
+        bool, Option("--tune", help="Choose each parameter you leave out on validation links.")
+    ] = False,
+    undirected: Annotated[bool, Option("--undirected", help="Links have no direction.")] = False,
+    recommend_followers: Annotated[
+        bool, Option("--recommend-followers", help="Allow those who already follow the user.")
+    ] = False,
+    users: Annotated[
+        Path | None, Option(help="A table of user and community, in place of Louvain.")
+    ] = None,
+    seed: Annotated[int, Option(help="For the split, the communities, models and ties.")] = 0,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", help="A key of the [data] table, such as data.third_column=time."),
+    ] = None,
+    out: Annotated[Path | None, Option(help="Write the table to this CSV file.")] = None,
+    plot: Annotated[
+        Path | None, Option(help="Plot accuracy against structure, as .png, .svg or .pdf.")
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that exist.")] = False,
+) -> None:
+    """Compare recommenders on held-out links."""
+    from rich.console import Console
+    from rich.text import Text
+
+    from recommenders import InputError
+    from recommenders.components import as_nested
+    from simulator.data.writing import refuse_to_overwrite, write_csv
+    from simulator.experiments.evaluation import evaluate
+    from simulator.experiments.evaluation_text import describe
+
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"--plot must end in .png, .svg or .pdf, not '{plot.name}'.")
+    files = [path.resolve() for path in (edges, test, users, out, plot) if path]
+    for path in filter(None, (out, plot)):
+        if files.count(path.resolve()) > 1:
+            raise InputError(f"{path} is named twice. Each output needs a file of its own.")
+        refuse_to_overwrite(path, overwrite)
+
+    log = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    with log.status("") as status:
+        evaluation = evaluate(
+            edges,
+            recommender,
+            test=test,
+            users=users,
+            rerankers=reranker or (),
+            k=k,
+            start=start,
+            directed=False if undirected else None,
+            tune=tune,
+            seed=seed,
+            recommend_followers=recommend_followers,
+            data=as_nested(each.removeprefix("data.") for each in settings or ()),
+            progress=lambda doing: status.update(Text(doing)),
+            note=log.print,
+        )
+    print(describe(evaluation))
+    if out:
+        write_csv(evaluation.table, out)
+    if plot:
+        from simulator.experiments.evaluation_plot import save_plot
+
+        save_plot(evaluation, plot)

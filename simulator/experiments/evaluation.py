@@ -1,0 +1,115 @@
+"""`weakties evaluate` from Python: read a network, split it, tune, and compare."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from recommenders import RECOMMENDERS, RERANKERS, Communities, Graph, InputError, Recommender
+from recommenders.candidates import CandidateFilter
+from recommenders.components import Component
+from recommenders.evaluation import tuning
+from recommenders.evaluation.accuracy import judged_users
+from recommenders.evaluation.comparison import Evaluation, compare
+from recommenders.evaluation.splits import split
+from recommenders.lists import LONGEST_LIST
+from recommenders.settings import explained, plain_name
+from simulator.data.loading import load_population
+from simulator.data.settings import DataSettings
+
+Choice = Component | str | Mapping[str, Any]
+TRAINING_SHARE = 0.8
+
+
+def evaluate(
+    edges: Any,
+    recommenders: Choice | Iterable[Choice],
+    *,
+    test: Any = None,
+    users: Any = None,
+    rerankers: Choice | Iterable[Choice] = (),
+    k: int = 10,
+    start: float | datetime | str | None = None,
+    directed: bool | None = None,
+    tune: bool = False,
+    seed: int = 0,
+    recommend_followers: bool = False,
+    data: Mapping[str, Any] | None = None,
+    progress: Callable[[str], object] = lambda doing: None,
+    note: Callable[[str], object] = lambda fact: None,
+) -> Evaluation:
+    """Compare recommenders on a network: a path, a NetworkX graph or a data frame.
+
+    Without `test` links the network is cut at `start`, by default after 80% of its links. `users`
+    may give a `community` for each `user`, and `data` any other key of a scenario's [data] table.
+    `progress` hears what is being done, and `note` what was read and assumed.
+    """
+    models = [model for choice in _several(recommenders) for model in _recommenders(choice)]
+    passes = [RERANKERS.build(choice) for choice in _several(rerankers)]
+    if not models:
+        raise InputError("name at least one recommender, or 'all'.")
+    if not 1 <= k <= LONGEST_LIST:
+        raise InputError(f"k must be from 1 to {LONGEST_LIST:,}, not {k}.")
+
+    progress("Reading")
+    given = {"edges": edges, "test_edges": test, "users": users}
+    paths = {key: Path(each) for key, each in given.items() if isinstance(each, str | PathLike)}
+    stated = {"seed": seed, "start": start, "directed": directed, **paths}
+    with explained():
+        settings = DataSettings.model_validate(
+            {**{key: each for key, each in stated.items() if each is not None}, **(data or {})}
+        )
+    in_memory = {key: each for key, each in given.items() if key not in paths}
+    population = load_population(settings, graph=in_memory.pop("edges", None), **in_memory)
+    for fact in population.provenance.notes:
+        note(fact)
+
+    cut = settings.start or (TRAINING_SHARE if population.test_links is None else 1.0)
+    dataset = population.cut(cut, settings.seed)
+    graph = dataset.graph
+    future = Graph.from_links(graph.labels, dataset.future, graph.directed)
+    allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
+    judged = judged_users(future, allowed, "test")
+    how = "at random" if population.links.times is None else "by time"
+    note(
+        f"{graph.link_count:,} training links and {future.link_count:,} test links"
+        f"{'' if cut == 1 else f', split {how}'}. {len(judged):,} users have one to predict."
+    )
+    own = dataset.users.get("community")
+    is_given = own is not None and own.notna().any()
+    communities = Communities.given(own) if is_given else Communities.detect(graph, settings.seed)
+    for reranker in passes:
+        reranker.check(communities)
+    rest = f"; the smallest, merged into one, hold {communities.merged_share:.1%} of users"
+    note(
+        f"Communities {'given' if is_given else 'found'}: {communities.count:,}"
+        f"{rest if communities.merged_share else ''}."
+    )
+
+    options: dict[str, Any] = {"k": k, "seed": seed, "recommend_followers": recommend_followers}
+    tunings = []
+    if tune:
+        known = split(population.links, cut, graph.directed, settings.seed).before
+        train, validation = (
+            Graph.from_links(graph.labels, links, graph.directed)
+            for links in split(known, TRAINING_SHARE, graph.directed, settings.seed)[:2]
+        )
+        note(f"Tuning on {validation.link_count:,} of the training links, held out {how}.")
+        for model in models:
+            progress(f"Tuning {model}")
+            tunings.append(tuning.tune(model, train, validation, **options))
+        models = [each.best for each in tunings]
+    options |= {"rerankers": passes, "communities": communities, "progress": progress}
+    return replace(compare(graph, future, models, **options), tunings=tunings)
+
+
+def _several(choices: Choice | Iterable[Choice]) -> list[Any]:
+    return [choices] if isinstance(choices, Component | str | Mapping) else list(choices)
+
+
+def _recommenders(choice: Any) -> list[Recommender]:
+    if isinstance(choice, str) and plain_name(choice) == "all":
+        return [RECOMMENDERS.build(name) for name in RECOMMENDERS.names() if name != "none"]
+    return [RECOMMENDERS.build(choice)]
