@@ -44,20 +44,3 @@ def pairs_of_block(block: Array, users: Array, pairs: Rows, scores: Array) -> No
     for index, user in enumerate(users):
         for pair in range(pairs.starts[user], pairs.starts[user + 1]):
             scores[pair] = block[index, pairs.items[pair]]
-
-
-@kernel
-def entries_of_lists(candidates: Array, scores: Array, users: Array) -> tuple[Array, Array, Array]:
-    """The size of each of these users' lists, then all their candidates, then all their scores."""
-    sizes = np.zeros(len(users), np.int32)
-    items = np.empty(len(users) * candidates.shape[1], np.int32)
-    values = np.empty(len(items))
-    count = 0
-    for index, user in enumerate(users):
-        for place in range(candidates.shape[1]):
-            if candidates[user, place] < 0:
-                break
-            items[count], values[count] = candidates[user, place], scores[user, place]
-            count += 1
-            sizes[index] += 1
-    return sizes, items[:count], values[:count]

@@ -42,24 +42,6 @@ class Scores(ABC):
         )
         return lists
 
-    def top_matrix(
-        self, k: int, allowed: CandidateFilter, users: Array, tie_key: int
-    ) -> sp.csr_array:
-        """The lists of these linked, sorted `users`, as the rows of a sparse matrix of scores."""
-        user_count = len(allowed.linked)
-        shape = (user_count, max(1, min(k, user_count)))
-        sizes = np.zeros(user_count, np.int32)
-        items, values = [np.empty(0, np.int32)], [np.empty(0)]
-        for batch in batches(users.astype(np.int32), BATCH_USERS):
-            # Rows that are never written take no memory.
-            candidates, scores = np.empty(shape, np.int32), np.empty(shape)
-            candidates[batch] = NOBODY
-            self.select(Selection(batch, allowed, tie_key, candidates, scores))
-            sizes[batch], *entries = pairs.entries_of_lists(candidates, scores, batch)
-            items.append(entries[0])
-            values.append(entries[1])
-        return matrix_of_rows(sizes, np.concatenate(items), np.concatenate(values))
-
     @abstractmethod
     def select(self, selection: Selection) -> None:
         """Fill the selection's lists through a kernel of `top_k`."""
@@ -82,11 +64,23 @@ def users_of(wanted: Rows) -> Array:
     return np.flatnonzero(np.diff(wanted.starts)).astype(np.int32)
 
 
-def matrix_of_rows(sizes: Array, items: Array, values: Array) -> sp.csr_array:
-    """A users × users matrix from each row's size, and the rows' entries one after another."""
-    starts = np.zeros(len(sizes) + 1, np.int32)
-    np.cumsum(sizes, out=starts[1:])
-    return sp.csr_array((values, items, starts), shape=(len(sizes),) * 2)
+def matrix_of_lists(
+    user_count: int, users: Array, lists_of: Callable[[Array], tuple[Array, Array]]
+) -> sp.csr_array:
+    """A sparse users × users matrix of scores, from a batch of the sorted `users` at a time.
+
+    `lists_of` gives their candidates and scores, a row each, with NOBODY in empty places.
+    """
+    starts = np.zeros(user_count + 1, np.int32)
+    items, values = [np.empty(0, np.int32)], [np.empty(0)]
+    for some in batches(users.astype(np.int32), BATCH_USERS):
+        candidates, scores = lists_of(some)
+        filled = candidates != NOBODY
+        starts[some + 1] = filled.sum(axis=1)
+        items.append(candidates[filled])
+        values.append(scores[filled])
+    entries = (np.concatenate(values), np.concatenate(items), starts.cumsum(dtype=np.int32))
+    return sp.csr_array(entries, shape=(user_count, user_count))
 
 
 def _require_shape(what: str, shape: tuple[int, ...], expected: tuple[int, ...]) -> None:
@@ -111,14 +105,15 @@ class ProductScores(Scores):
         return cls(sp.eye_array(scores.shape[0], format="csr"), scores)
 
     def select(self, selection: Selection) -> None:
-        in_parallel(top_k.top_of_product, *self._parts(len(selection.candidates)), selection)
+        in_parallel(top_k.top_of_product, *self.operands(len(selection.candidates)), selection)
 
     def of_pairs(self, wanted: Rows) -> Array:
         scores = np.full(len(wanted.items), np.nan)
-        in_parallel(pairs.pairs_of_product, *self._parts(len(wanted.starts) - 1), wanted, scores)
+        in_parallel(pairs.pairs_of_product, *self.operands(len(wanted.starts) - 1), wanted, scores)
         return scores
 
-    def _parts(self, user_count: int) -> tuple[Rows, Array, Rows, Array, Correction]:
+    def operands(self, user_count: int) -> tuple[Rows, Array, Rows, Array, Correction]:
+        """The product as kernels take it."""
         query, terms = (sp.csr_array(part, dtype=np.float64) for part in (self.query, self.terms))
         _require_shape("query", query.shape, (user_count, terms.shape[0]))
         _require_shape("terms", terms.shape, (query.shape[1], user_count))

@@ -1,22 +1,24 @@
 """Nearest neighbours, with any retrieval or friends-of-friends model as the similarity."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, cast
 
 import numpy as np
 import scipy.sparse as sp
 from pydantic import Field, SerializationInfo, field_serializer, field_validator
 
 from recommenders.base import RECOMMENDERS, Grid, Recommender, link_grid
-from recommenders.candidates import CandidateFilter
 from recommenders.compiled import Array
 from recommenders.errors import InputError
 from recommenders.graph import Graph
 from recommenders.models.friends import Cosine
+from recommenders.models.nearest import nearest
 from recommenders.models.shared_neighbours import SharedNeighbours
 from recommenders.randomness import stream
 from recommenders.scores import LazyScores, ProductScores, Scores
+
+SimilarUsers = Callable[[Array], sp.csr_array]
 
 
 class NearestNeighbours(Recommender):
@@ -50,14 +52,15 @@ class NearestNeighbours(Recommender):
         values = {
             key: value if key in stated else cls.alike.get(key, value) for key, value in similarity
         }
-        return similarity.model_construct(set(stated), **values)
+        # Built without validation, so that tuning can still tell which parameters were stated.
+        return cast(Any, similarity).model_construct(set(stated), **values)
 
     @field_serializer("similarity")
     def _as_table(self, similarity: Recommender, info: SerializationInfo) -> dict[str, Any]:
         table = similarity.table()
         if not info.exclude_defaults:
             return table
-        usual = self._with_defaults(similarity.model_construct()).table()
+        usual = self._with_defaults(cast(Any, similarity).model_construct()).table()
         return {
             key: value
             for key, value in table.items()
@@ -71,10 +74,11 @@ class NearestNeighbours(Recommender):
         ]
         return [*inner, {**self.grid, **link_grid(graph)}]
 
-    def nearest(self, graph: Graph, similarities: Scores, seed: int, users: Array) -> sp.csr_array:
-        """Row u, for each of `users`, holds its similarity to its most similar users."""
-        anyone = CandidateFilter.for_similar_users(graph)
-        return similarities.top_matrix(self.neighbours, anyone, users, stream(seed, "neighbours"))
+    def similar_users(self, graph: Graph, seed: int) -> SimilarUsers:
+        """From sorted users to a matrix whose rows hold their most similar users."""
+        assert isinstance(self.similarity, SharedNeighbours)
+        similarities = self.similarity.fit(graph, seed)
+        return partial(nearest, similarities, self.neighbours, stream(seed, "neighbours"))
 
 
 class UserKNN(NearestNeighbours):
@@ -89,11 +93,8 @@ class UserKNN(NearestNeighbours):
     """How many similar users count."""
 
     def fit(self, graph: Graph, seed: int) -> Scores:
-        return LazyScores(partial(self._scores, graph, self.similarity.fit(graph, seed), seed))
-
-    def _scores(self, graph: Graph, similarities: Scores, seed: int, users: Array) -> Scores:
-        nearest = self.nearest(graph, similarities, seed, users)
-        return ProductScores(nearest, graph.neighbours("out", self.weighted))
+        similar, follows = self.similar_users(graph, seed), graph.neighbours("out", self.weighted)
+        return LazyScores(partial(_through_similar_users, similar, follows))
 
 
 class ItemKNN(NearestNeighbours):
@@ -108,11 +109,14 @@ class ItemKNN(NearestNeighbours):
     """How many similar users count for each followed user."""
 
     def fit(self, graph: Graph, seed: int) -> Scores:
-        for_users = partial(self._scores, graph, self.similarity.fit(graph, seed), seed)
+        similar, follows = self.similar_users(graph, seed), graph.neighbours("out", self.weighted)
         # One batch: each further one would find the neighbours of every hub again.
-        return LazyScores(for_users, batch_size=graph.user_count + 1)
+        return LazyScores(partial(_through_followees, similar, follows), graph.user_count + 1)
 
-    def _scores(self, graph: Graph, similarities: Scores, seed: int, users: Array) -> Scores:
-        follows = graph.neighbours("out", self.weighted)
-        followed = np.flatnonzero(np.bincount(follows[users].indices))
-        return ProductScores(follows, self.nearest(graph, similarities, seed, followed))
+
+def _through_similar_users(similar: SimilarUsers, follows: sp.csr_array, users: Array) -> Scores:
+    return ProductScores(similar(users), follows)
+
+
+def _through_followees(similar: SimilarUsers, follows: sp.csr_array, users: Array) -> Scores:
+    return ProductScores(follows, similar(np.flatnonzero(np.bincount(follows[users].indices))))

@@ -151,7 +151,7 @@ def _pairs_of_walks(walks: _Walks, pairs: Rows, scores: Array, part: int, parts:
     arriving, sums, masses = _tally(user_count), _tally(user_count), np.empty(user_count)
     for user in share_of(user_count, part, parts):
         if pairs.starts[user] < pairs.starts[user + 1]:
-            count = _walk(walks, np.int32(user), arriving, masses, sums)
+            count = _walk(walks, user, arriving, masses, sums)
             for pair in range(pairs.starts[user], pairs.starts[user + 1]):
                 scores[pair] = _score(walks, sums, user, pairs.items[pair])
             for candidate in sums.places[:count]:

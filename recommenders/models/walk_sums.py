@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+import numba
 import numpy as np
 import scipy.sparse as sp
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from recommenders.compiled import Array, Rows, in_parallel, kernel, rows_of
-from recommenders.scores import BlockUse, DenseScores, batches, block_size
+from recommenders.scores import BlockUse, DenseScores, batches
 
 # The users of a block walk together, as the lanes of vector instructions.
-_MOST_LANES = 64
+_LANES = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,66 +38,65 @@ class WalkSums(DenseScores):
         return cls(moves, worth, nothing, nothing)
 
     @cached_property
-    def _arrivals(self) -> list[tuple[Rows, Array]]:
-        incoming = [move.T.tocsr() for move in self.moves]
-        return [(rows_of(move), move.data.astype(np.float32)) for move in incoming]
+    def _arrivals(self) -> tuple[Rows, Array]:
+        """The moves' transposes, one under another."""
+        incoming = sp.vstack([move.T.tocsr() for move in self.moves], format="csr")
+        return rows_of(incoming), incoming.data.astype(np.float32)
 
     def each_block(self, users: Array, user_count: int, use: BlockUse) -> None:
-        lanes = min(_MOST_LANES, block_size(user_count) // 16 * 16)
-        blocks, arrivals = batches(users, lanes), self._arrivals
+        walks = (*self._arrivals, np.array(self.worth, np.float32), self.rest, self.background)
 
         def work(part: int, parts: int) -> None:
-            here, there = np.empty((2, user_count, lanes), np.float32)
-            for some in blocks[part::parts]:
-                here[:] = 0
-                reached = np.zeros(user_count, np.bool_)
-                reached[some] = True
-                # Horner's rule: the longest walks set off first, and shorter ones join them.
-                for step, worth in enumerate(reversed(self.worth)):
-                    if step:
-                        move = arrivals[(step - 1) % len(arrivals)]
-                        reached = _move(*move, here, reached, there)
-                        here, there = there, here
-                    here[some, np.arange(len(some))] += worth
-                    reached[some] = True
-                block = there.reshape(lanes, user_count)[: len(some)]
-                _as_rows(here, self.rest[some], self.background, block)
-                use(some, block)
+            for some in batches(users, _LANES)[part::parts]:
+                use(some, _block(*walks, some))
 
         in_parallel(work)
 
 
-@kernel
-def _move(arrivals: Rows, weights: Array, here: Array, reached: Array, there: Array) -> Array:
-    """One step from `here` to `there`. Returns who is reached: the rows that may not be zero."""
-    reached_next = np.empty_like(reached)
-    sources = np.empty(len(reached) + 4, np.uint32)
-    shares = np.empty(len(reached) + 4, np.float32)
-    for target in range(len(reached)):
-        count = np.uint64(0)
-        for entry in range(arrivals.starts[target], arrivals.starts[target + 1]):
-            sources[count], shares[count] = arrivals.items[entry], weights[entry]
-            count += np.uint64(reached[arrivals.items[entry]])
-        reached_next[target] = count > 0
-        for spare in range(count, count + np.uint64(3)):
-            sources[spare], shares[spare] = 0, 0
-        for lane in range(there.shape[1]):
-            there[target, lane] = 0
-        # Four links a pass, added from left to right: a lane's sum is then the same whichever
-        # rows the other lanes have reached.
-        for first in range(0, np.int64(count), 4):
-            a, b, c, d = sources[first], sources[first + 1], sources[first + 2], sources[first + 3]
-            w, x, y, z = shares[first], shares[first + 1], shares[first + 2], shares[first + 3]
-            for lane in range(there.shape[1]):
-                total = there[target, lane] + w * here[a, lane] + x * here[b, lane]
-                there[target, lane] = total + y * here[c, lane] + z * here[d, lane]
-    return reached_next
+@intrinsic
+def _add_lanes(typing: Any, total: Any, weight: Any, lanes: Any) -> Any:
+    """total += weight · lanes, on float32 rows of `_LANES`. A plain loop takes twice as long."""
+
+    def generate(context: Any, code: Any, signature: Any, arguments: Any) -> None:
+        vector, index = ir.VectorType(ir.FloatType(), _LANES), ir.IntType(32)
+        into, source = (
+            code.bitcast(
+                context.make_array(signature.args[place])(context, code, arguments[place]).data,
+                vector.as_pointer(),
+            )
+            for place in (0, 2)
+        )
+        first = code.insert_element(vector(None), arguments[1], index(0))
+        weights = code.shuffle_vector(first, first, ir.VectorType(index, _LANES)(None))
+        product = code.fmul(weights, code.load(source, align=4, typ=vector))
+        code.store(code.fadd(code.load(into, align=4, typ=vector), product), into, align=4)
+
+    return numba.void(total, weight, lanes), generate
 
 
 @kernel
-def _as_rows(sums: Array, rest: Array, background: Array, block: Array) -> None:
-    for first in range(0, len(sums), 64):
-        for lane in range(len(block)):
-            for candidate in range(np.uint64(first), np.uint64(min(first + 64, len(sums)))):
-                score = sums[candidate, lane] + rest[lane] * background[candidate]
+def _block(
+    arrivals: Rows, weights: Array, worth: Array, rest: Array, background: Array, users: Array
+) -> Array:
+    """By Horner's rule: the longest walks set off first, and shorter ones join them on the way."""
+    user_count = len(background)
+    here = np.zeros((user_count, _LANES), np.float32)
+    there = np.empty_like(here)
+    for step in range(len(worth)):
+        if step:
+            starts = arrivals.starts[(step - 1) * user_count % (len(arrivals.starts) - 1) :]
+            there[:] = 0
+            for target in range(np.uint64(user_count)):
+                for entry in range(starts[target], starts[target + np.uint64(1)]):
+                    _add_lanes(there[target], weights[entry], here[arrivals.items[entry]])
+            here, there = there, here
+        for lane, user in enumerate(users):
+            here[user, lane] += worth[-1 - step]
+
+    block = there.reshape(_LANES, user_count)[: len(users)]
+    for first in range(0, user_count, 64):
+        for lane, user in enumerate(users):
+            for candidate in range(np.uint64(first), np.uint64(min(first + 64, user_count))):
+                score = here[candidate, lane] + rest[user] * background[candidate]
                 block[lane, candidate] = score if score > 0 else np.nan
+    return block

@@ -70,6 +70,7 @@ def _draw(axes: Axes, rows: pd.DataFrame, measure: str, original: float) -> None
         axes.plot([row[measure]] * 2, [row["ndcg_low"], row["ndcg_high"]], **line)
     axes.scatter(rows[measure], rows["ndcg"], s=18, c=rows["colour"].tolist(), zorder=3)
     axes.margins(0.1)
+    axes.locator_params(axis="x", nbins=6)
 
 
 def _number(axes: Axes, rows: pd.DataFrame, measure: str) -> None:

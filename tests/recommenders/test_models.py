@@ -12,7 +12,9 @@ from recommenders.candidates import CandidateFilter
 from recommenders.compiled import rows_of
 from recommenders.evaluation.tuning import changed
 from recommenders.models import pools
+from recommenders.models.nearest import nearest
 from recommenders.models.shared_neighbours import SharedNeighbours
+from recommenders.randomness import stream
 from tests import literal_models as literal
 from tests.networks import networks, random_network
 
@@ -219,3 +221,15 @@ def test_a_similarity_takes_the_knn_defaults_for_what_it_leaves_out(choice, simi
 def test_bad_settings_are_named(choice, message):
     with pytest.raises(InputError, match=message):
         RECOMMENDERS.build(choice)
+
+
+@given(networks(40), st.sampled_from(SHARED), st.sampled_from([1, 3, 10, 100]), st.integers(0, 9))
+def test_nearest_users_are_those_of_the_top_k_kernel(network, name, count, seed):
+    graph = Graph.from_networkx(network)
+    similarities = RECOMMENDERS.build(name).fit(graph, 0)
+    lists = similarities.top(count, CandidateFilter.for_similar_users(graph), seed=seed)
+    found = nearest(similarities, count, stream(seed, "ties"), np.arange(graph.user_count)).tocoo()
+    expected = zip(
+        lists.links().sources, lists.links().targets, lists.scores[lists.filled], strict=True
+    )
+    assert sorted(zip(found.row, found.col, found.data, strict=True)) == sorted(expected)
