@@ -8,7 +8,7 @@ from simulator.data.files import checksum, opened
 from simulator.data.writing import write_csv
 
 _DAY = 24 * 60 * 60
-_CHECKSUMS = {
+CHECKSUMS = {
     "posts": "510f9b72cd39eceefad887eb53ed10f6032a532c1a27ffe1a009d4aa59fb5e72",
     "users": "7e9d3c0321c5e53390366d9943bd84536d917f2ca699a90b779949411045937e",
 }
@@ -16,16 +16,16 @@ _CHECKSUMS = {
 
 def converted(edgelist: Path, nodes: Path, folder: Path) -> dict[str, Path]:
     """The two tables, which are made once and kept in `folder`."""
-    paths = {key: folder / f"{key}.csv" for key in _CHECKSUMS}
-    if not all(path.exists() and checksum(path) == _CHECKSUMS[key] for key, path in paths.items()):
-        write_csv(posts_table(_rows(edgelist, "all.edgelist")), paths["posts"])
-        users = pd.DataFrame(_rows(nodes, "all.nodes"), columns=["user", "group"])
+    paths = {key: folder / f"{key}.csv" for key in CHECKSUMS}
+    if not all(path.exists() and checksum(path) == CHECKSUMS[key] for key, path in paths.items()):
+        write_csv(posts_table(_rows(edgelist)), paths["posts"])
+        users = pd.DataFrame(_rows(nodes), columns=["user", "group"])
         write_csv(users.replace({"group": {"-": ""}}), paths["users"])
     return paths
 
 
-def _rows(path: Path, member: str) -> list[list[str]]:
-    with opened(path, member) as stream:
+def _rows(path: Path) -> list[list[str]]:
+    with opened(path) as stream:
         return [line.decode().split() for line in stream if line.strip()]
 
 

@@ -8,6 +8,7 @@ import re
 import tarfile
 import zipfile
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -19,7 +20,6 @@ Format = Literal["parquet", "xml", "json", "pajek", "gml", "delimited"]
 
 MOST_BYTES = 16 << 30
 """Of text that is read whole. Parquet and the platforms' JSON Lines have no such limit."""
-LONGEST_LINE = 16 << 20
 
 _COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
@@ -95,11 +95,12 @@ def _data_file(path: Path, names: list[str], member: str) -> str:
 
 
 def format_of(path: Path) -> Format:
-    """Told from the first bytes, so that the name does not matter."""
+    """Told from the first bytes. The name counts only where they are not what it promises."""
     with opened(path) as stream:
-        opening = stream.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
+        opening = stream.read(1 << 16).removeprefix(BOM_UTF8)
     found = (kind for kind, start in _OPENINGS.items() if re.match(start, opening, re.IGNORECASE))
-    kind = next(found, None)
+    is_named_json = {".json", ".jsonl", ".ndjson"} & {end.lower() for end in path.suffixes[-1:]}
+    kind: Format | None = next(found, "json" if is_named_json else None)
     if not kind and b"\0" in opening:
         line = opening.count(b"\n", 0, opening.index(b"\0")) + 1
         raise fault_at(path, line, "this is not UTF-8 text: it has a NUL byte. Save it as UTF-8.")
@@ -110,14 +111,13 @@ def read_bytes(path: Path) -> bytes:
     """The whole of a text file, without its byte-order mark."""
     blocks: list[bytes] = []
     with opened(path) as stream:
-        size = path.stat().st_size
-        while size <= MOST_BYTES and (block := stream.read(LONGEST_LINE)):
-            if len(block) == LONGEST_LINE and b"\n" not in block and b"\r" not in block:
-                line = sum(block.count(b"\n") for block in blocks) + 1
-                raise fault_at(path, line, f"a line may be at most {LONGEST_LINE >> 20} MiB long.")
-            blocks.append(block if blocks else block.removeprefix(b"\xef\xbb\xbf"))
-            size = max(size, (len(blocks) - 1) * LONGEST_LINE)
-    if size > MOST_BYTES:
+        stream.seek(len(BOM_UTF8) * (stream.read(len(BOM_UTF8)) == BOM_UTF8))
+        # A file that is not packed comes in one block, which is then never copied.
+        size, total = path.stat().st_size, 0
+        while max(size, total) <= MOST_BYTES and (block := stream.read(max(size, 1 << 20))):
+            blocks.append(block)
+            total += len(block)
+    if max(size, total) > MOST_BYTES:
         raise InputError(f"{path} is over the limit of {MOST_BYTES >> 30} GiB. Use Parquet.")
     return b"".join(blocks)
 

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recommenders import InputError
 from recommenders.compiled import Array
+from simulator.data.tabular.ids import Ids
 from simulator.data.tabular.layouts import listed
 from simulator.data.tabular.table import Table
 
@@ -46,6 +48,15 @@ def check_match(names: pa.Array, part: Members, whole: Members) -> None:
         f"{len(theirs):,} of its {part.has.sum():,} users are not in {whole.table.name}, "
         f"such as {listed(theirs)}."
     )
+
+
+def note_lookalikes(names: pa.Array, table: Table) -> None:
+    """Ids are exact, but a list that was typed by hand may not have meant them so."""
+    lower = pc.utf8_lower(names)
+    if not lower.equals(names) and len((ids := Ids.of(lower)).names) < len(names):
+        example = names.filter(ids.codes == np.bincount(ids.codes).argmax()).to_pylist()
+        what = f"ids that differ only in case, like {listed(example)}, kept apart"
+        table.count(len(names) - len(ids.names), what)
 
 
 def _loosely(name: str) -> str:

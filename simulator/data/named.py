@@ -9,6 +9,9 @@ from pathlib import Path
 from recommenders import InputError
 from recommenders.errors import unknown
 from recommenders.settings import plain_name
+from simulator.data.conover import converted
+from simulator.data.files import opened
+from simulator.data.writing import atomically
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,6 @@ class NamedData:
             raise InputError(f"{self.name} could not be downloaded. " + " ".join(failures))
         if not self.has_posts:
             return paths
-        from simulator.data.conover import converted
-
         return converted(paths["posts"], paths["users"], folder)
 
 
@@ -147,11 +148,9 @@ def cache_folder() -> Path:
     return Path(os.environ.get("WEAKTIES_CACHE") or pooch.os_cache("weakties")).expanduser()
 
 
-def rows_checksum(path: Path, member: str = "") -> str:
+def rows_checksum(path: Path) -> str:
     """SHA-256 of the sorted rows. Copies differ in packing, comments and line ends."""
-    from simulator.data.files import opened
-
-    with opened(path, member) as stream:
+    with opened(path) as stream:
         rows = [b" ".join(line.split()) for line in stream if not line.startswith(b"#")]
     return hashlib.sha256(b"\n".join(sorted(filter(None, rows)))).hexdigest()
 
@@ -165,7 +164,7 @@ def _fetch(download: Download, folder: Path) -> Path:
         path.with_name(path.name.removesuffix(".gz")),
     ):
         if found.exists():
-            if rows_checksum(found, download.name) != download.checksum:
+            if rows_checksum(found) != download.checksum:
                 raise InputError(
                     f"{found} is not the published data: its checksum differs. Delete it, and it "
                     f"is downloaded again from {download.urls[0]}."
@@ -174,8 +173,6 @@ def _fetch(download: Download, folder: Path) -> Path:
     import pooch
     import requests
 
-    from simulator.data.writing import atomically
-
     mirror = os.environ.get("WEAKTIES_MIRROR", "").rstrip("/")
     causes = []
     for url in [f"{mirror}/{folder.name}/{download.name}"] if mirror else download.urls:
@@ -183,7 +180,11 @@ def _fetch(download: Download, folder: Path) -> Path:
         try:
             with atomically(path) as unfinished:
                 pooch.HTTPDownloader(timeout=15)(url, unfinished, None)
-                if rows_checksum(unfinished, download.name) != download.checksum:
+                if url.endswith(".zip"):
+                    with opened(unfinished, download.name) as member:
+                        unpacked = member.read()
+                    unfinished.write_bytes(unpacked)
+                if rows_checksum(unfinished) != download.checksum:
                     raise InputError
             return path
         except InputError:

@@ -1,6 +1,8 @@
 """Reading each input, and joining them into one Population."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ import pyarrow as pa
 from recommenders import InputError, Links
 from simulator.data.dataset import Population, Provenance
 from simulator.data.files import checksum
-from simulator.data.matching import Members, check_match
+from simulator.data.matching import Members, check_match, note_lookalikes
 from simulator.data.networks.edges import Network
 from simulator.data.networks.sources import read_network
 from simulator.data.posts.interactions import corpus_and_links
@@ -26,6 +28,15 @@ from simulator.data.users import users_frame
 
 def read_population(sources: Mapping[str, Any], settings: DataSettings) -> Population:
     """`sources` has paths, frames or graphs, under the keys of the [data] table."""
+    files = {key: path for key, path in sources.items() if isinstance(path, Path)}
+    with ThreadPoolExecutor(1) as pool:
+        checksums = pool.map(checksum, files.values())
+        population = _joined(sources, settings)
+    provenance = replace(population.provenance, checksums=dict(zip(files, checksums, strict=True)))
+    return replace(population, provenance=provenance)
+
+
+def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
     networks = {
         key: read_network(sources[key], key, settings)
         for key in ("edges", "test_edges")
@@ -45,6 +56,7 @@ def read_population(sources: Mapping[str, Any], settings: DataSettings) -> Popul
     names, numbered = number_together(column for columns in ids.values() for column in columns)
     numbers = {key: [numbered.pop(0) for _ in columns] for key, columns in ids.items()}
     main = "edges" if "edges" in sources else "posts"
+    note_lookalikes(names, tables[main])
     if len(tables) > 1:
         members = {key: Members.of(tables[key], len(names), *numbers[key]) for key in tables}
         for key in [key for key in tables if key != main]:
@@ -81,7 +93,6 @@ def read_population(sources: Mapping[str, Any], settings: DataSettings) -> Popul
     notes = [note for table in tables.values() for note in table.notes]
     provenance = Provenance(
         tables[main].name,
-        checksums={key: checksum(path) for key, path in sources.items() if isinstance(path, Path)},
         notes=[*notes, f"{len(names):,} users; the network is {kind}."],
     )
     labels = _labels(names, network, numbers[main][0])

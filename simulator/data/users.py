@@ -1,13 +1,15 @@
 """Users' groups and communities, from the users table or from a graph's nodes."""
 
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from recommenders.compiled import Array
-from simulator.data.tabular.ids import number_together, read_ids
-from simulator.data.tabular.table import Table
+from simulator.data.tabular.ids import Ids, number_together, read_ids
+from simulator.data.tabular.table import TEXT, Table
 
 
 def users_frame(tables: Iterable[tuple[Table, Array]], user_count: int) -> pd.DataFrame:
@@ -15,7 +17,7 @@ def users_frame(tables: Iterable[tuple[Table, Array]], user_count: int) -> pd.Da
     frame = pd.DataFrame(index=pd.RangeIndex(user_count))
     for table, users in tables:
         for column in ("group", "community"):
-            names, (values,) = number_together([read_ids(table, column)])
+            names, (values,) = number_together([_spelled_one_way(table, column)])
             if not len(names):
                 continue
             rows = np.flatnonzero(values >= 0)[::-1]
@@ -29,3 +31,16 @@ def users_frame(tables: Iterable[tuple[Table, Array]], user_count: int) -> pd.Da
                 f"{user_count:,} users."
             )
     return frame
+
+
+def _spelled_one_way(table: Table, column: str) -> Ids:
+    """`Left` and `left.` become the usual spelling. Codes like `a` and `A` stay apart."""
+    values = read_ids(table, column)
+    names = values.names.to_pylist()
+    keys = [unicodedata.normalize("NFKC", name).removesuffix(".") for name in names]
+    keys = [key.casefold() if len(key) > 2 else key for key in keys]
+    counts = np.bincount(values.codes + 1, minlength=len(names) + 1)[1:]
+    spellings = sorted(zip(counts, map(str.__eq__, names, keys), names, keys, strict=True))
+    usual = {key: name for *_, name, key in spellings}
+    table.count(len(set(names)) - len(usual), f"other spellings of a {column}, merged")
+    return values.renamed(pa.array([usual[key] for key in keys], TEXT))

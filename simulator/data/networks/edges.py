@@ -12,10 +12,12 @@ import pyarrow.compute as pc
 from recommenders import InputError, Links
 from recommenders.compiled import Array, thread_count
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import Ids, read_ids, where
+from simulator.data.tabular.ids import Ids, read_ids
 from simulator.data.tabular.numbers import read_weights
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import EARLIEST, read_times, times_or_nan
+
+_DIRECTIONS = ["directed", "undirected", "mutual"]
 
 
 @dataclass(eq=False)
@@ -69,9 +71,11 @@ def _mutual(table: Table) -> Array:
     if _is_konect(table) and "bip" in table.comments[0]:
         raise InputError(f"{table.source} is bipartite: its two columns are not the same users.")
     kind = read_ids(table, "type")
-    if len(kind.names):
-        words = pc.is_in(pc.utf8_lower(kind.names), pa.array(["undirected", "mutual"], TEXT))
-        return kind.flagged(where(words))
+    words = np.array(pc.utf8_lower(kind.names).to_pylist(), str)
+    if np.isin(words, _DIRECTIONS).any():
+        unclear = kind.flagged(~np.isin(words, _DIRECTIONS))
+        table.refuse(unclear, "type", "is neither Directed nor Undirected.")
+        return kind.flagged(words != "directed")
     said = r"% *sym\b|[#%] *undirected\b|%%MatrixMarket.* symmetric"
     return np.array(any(re.match(said, line, re.IGNORECASE) for line in table.comments))
 
@@ -93,11 +97,24 @@ def _name_further_columns(table: Table, settings: DataSettings) -> None:
             columns["third"], kind = pc.struct_field(found, "weight").fill_null("1"), "weight"
         elif kind == "auto":
             kind = "time" if _holds_times(table, "third", settings) else "weight"
+            if (
+                kind == "weight"
+                and pc.all(pc.match_substring_regex(_opening(table, "third"), r"^\s*\pL")).as_py()
+            ):
+                raise table.fault(
+                    0,
+                    f"the third column ('{columns['third'][0]}') is neither a weight nor a time. "
+                    'To pass over it, set data.third_column = "ignore".',
+                )
         _rename(table, "third", kind)
     if "fourth" in columns:
         # KONECT has a time there, and RELISON a link's type.
         is_time = _is_konect(table) or _holds_times(table, "fourth", settings)
         _rename(table, "fourth", "time" if is_time and "timestamp" not in columns else "ignore")
+
+
+def _opening(table: Table, column: str) -> pa.ChunkedArray:
+    return table.columns[column][:100].cast(TEXT)
 
 
 def _is_empty(values: pa.ChunkedArray) -> bool:

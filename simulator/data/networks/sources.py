@@ -117,7 +117,7 @@ def _node_names(graph: GraphFile, listing: Table, settings: DataSettings) -> Ids
                 name or key
                 for name, key in zip(nodes.column(attribute), nodes.column("id"), strict=True)
             ]
-            names = as_ids(column_of(given), listing, attribute)
+            names = as_ids(Ids.of(column_of(given)), listing, attribute)
             if attribute == settings.columns.user:
                 listing.mapped.add("user")
             if len(pc.unique(names.names)) == len(names) and (names.codes >= 0).all():

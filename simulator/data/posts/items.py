@@ -41,7 +41,7 @@ def read_hashtags(table: Table, text: pa.Array | None) -> Items:
     tags = _listed(table, "hashtags", r",;|#＃\s")
     if text is not None:
         tags = tags.joined(_in_text(text, _without(tags, len(table)), "#", _HASHTAG))
-    names = pc.ascii_lower(pc.utf8_ltrim(tags.ids.names, "#＃"))
+    names = pc.ascii_lower(pc.utf8_rtrim(pc.utf8_ltrim(tags.ids.names, "#＃"), "."))
     return tags.renamed(changed(names, where(pc.invert(pc.string_is_ascii(names))), _folded))
 
 
@@ -88,7 +88,7 @@ def _listed(table: Table, column: str, separators: str) -> Items:
         rows, items = _spread(Ids(cells.codes, pa.array(lists, pa.large_list(TEXT))).texts())
     else:
         rows, items = _split(values.cast(TEXT), separators)
-    found = Items(rows, as_ids(items, table, column, rows))
+    found = Items(rows, as_ids(Ids.of(items), table, column, rows))
     return found.chosen(found.ids.codes >= 0)
 
 

@@ -10,7 +10,6 @@ import scipy.sparse as sp
 from recommenders import InputError
 from recommenders.compiled import Array
 from simulator.data.posts.rows import Posts
-from simulator.data.tabular.ids import number_together
 from simulator.data.tabular.layouts import listed
 from simulator.data.tabular.table import TEXT
 from simulator.diffusion.corpus import incidence
@@ -36,12 +35,9 @@ class Lineage:
 def trace(posts: Posts, users: Array, credited: Array, tags: Array) -> Lineage:
     """The arrays number the table's users, its `repost_of_user`s and its hashtags."""
     row_times = np.zeros(len(users)) if posts.times is None else posts.times
-    if "post_id" in posts.table.columns:
-        ids, (post, parent) = number_together([posts.ids, posts.repost_of], in_order=False)
-    else:
-        ids, post, parent = pa.nulls(len(users), TEXT), np.arange(len(users)), posts.repost_of.codes
+    ids, post, parent = posts.ids, posts.own, posts.reposted
     if ((parent < 0) & (credited >= 0)).any():
-        parent = _guess_parents(posts, post, parent, len(ids), users, credited, tags, row_times)
+        parent = _guess_parents(posts, users, credited, tags, row_times)
         ids = pa.concat_arrays([ids, pa.nulls(max(0, parent.max() + 1 - len(ids)), TEXT)])
 
     row_of = np.full(len(ids), -1)
@@ -68,7 +64,7 @@ def trace(posts: Posts, users: Array, credited: Array, tags: Array) -> Lineage:
         raise InputError(
             f"{posts.table.source}: no `repost_of` matches a `post_id`, and no `repost_of_user` "
             f"names the author. Reposts are of {listed(ids.take(reposted[:4]).to_pylist())}, but "
-            f"posts are {listed(posts.ids.names[:4].to_pylist())}."
+            f"posts are {listed(ids.take(post[:4]).to_pylist())}."
         )
     return Lineage(ids, present, authors, times, originals, post)
 
@@ -80,20 +76,18 @@ def signatures(tags: sp.csr_array) -> Array:
 
 def _guess_parents(
     posts: Posts,
-    post: Array,
-    parent: Array,
-    count: int,
     users: Array,
     credited: Array,
     tags: Array,
     times: Array,
 ) -> Array:
     """Reposts that name only an author are of its first post with their hashtags, or a new one."""
+    post, parent = posts.own, posts.reposted
     unsaid, is_original = (parent < 0) & (credited >= 0), (parent < 0) & (credited < 0)
     tagged = incidence(posts.hashtags.rows, tags, (len(post), tags.max(initial=0) + 1))
     keys = [np.where(unsaid, credited, users), signatures(tagged)]
     group = pd.MultiIndex.from_arrays(keys).factorize()[0]
-    leaders = count + np.arange(group.max() + 1)
+    leaders = len(posts.ids) + np.arange(group.max() + 1)
     latest_first = np.flatnonzero(is_original)[np.argsort(-times[is_original])]
     leaders[group[latest_first]] = post[latest_first]
     posts.table.count(unsaid.sum(), "reposts that name no post, matched by author and hashtags")

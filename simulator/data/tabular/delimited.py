@@ -13,7 +13,6 @@ import pyarrow.csv
 
 from simulator.data.files import decoded, fault_at, read_bytes
 from simulator.data.tabular.dialect import (
-    SAMPLE_BYTES,
     SPACES,
     Dialect,
     Row,
@@ -25,54 +24,59 @@ from simulator.data.tabular.layouts import Layout
 from simulator.data.tabular.table import TEXT, Table
 
 _BATCH_ROWS = 1 << 16
+_FEW_LINES = 20
+_OPENING = 1 << 16
 
 
 def read_delimited(path: Path, layout: Layout, has_header: bool | None) -> Table:
-    data = read_bytes(path)
-    if not data.isascii():
-        decoded(data, path)
-    sample = data[: data.find(b"\n", SAMPLE_BYTES) + 1 or len(data)]
-    dialect = sniff(sample.decode(), path, layout, has_header)
-    above = sample.splitlines(keepends=True)[: dialect.first_line - 1]
-    body = data[sum(map(len, above)) :]
+    dialect, above = sniff(path, layout, has_header)
 
     def line_of(row: int) -> int:
-        body = read_bytes(path)[sum(map(len, above)) :]
-        return next(islice(_rows(body, dialect, path, []), row, None))[0]
+        return next(islice(_rows(read_bytes(path), dialect, path, []), row, None))[0]
 
-    table = Table(path, {}, line_of, dialect.separator, [line.decode().strip() for line in above])
+    table = Table(path, {}, line_of, dialect.separator, [line.strip() for line in above])
+    titles = above[: len(above) - any(dialect.header)]
     titles = [
-        line for line in table.comments if line.strip(dialect.separator) and not is_comment([line])
+        line
+        for line in titles
+        if line.strip(f"{dialect.separator} \r\n") and not is_comment([line])
     ]
-    is_titled = any(dialect.header) and titles and titles[-1] == table.comments[-1]
-    table.count(len(titles) - bool(is_titled), "lines passed over above the table")
+    table.count(len(titles), "lines passed over above the table")
     places = table.choose(layout, dialect.header)
-    wanted = sorted({0, *places.values()})
-    columns = _read_regular(body, dialect, wanted)
+    wanted, data = sorted({0, *places.values()}), read_bytes(path)
+    if not data.isascii():
+        decoded(data, path)
+    columns = _read_regular(data, dialect, wanted)
     if columns is None:
         comments: list[int] = []
-        columns = _gather(_rows(body, dialect, path, comments), wanted)
+        columns = _gather(_rows(data, dialect, path, comments), wanted)
         table.count(len(comments), "comments or repeated headers passed over among the rows")
     table.columns = {role: columns[wanted.index(place)] for role, place in places.items()}
     return table
 
 
-def _read_regular(body: bytes, dialect: Dialect, wanted: list[int]) -> list[pa.ChunkedArray] | None:
+def _body_start(data: bytes, dialect: Dialect) -> int:
+    above = re.match(rb"(?:[^\r\n]*+(?:\r\n|\r|\n)){%d}" % (dialect.first_line - 1), data)
+    return above.end() if above else len(data)
+
+
+def _read_regular(data: bytes, dialect: Dialect, wanted: list[int]) -> list[pa.ChunkedArray] | None:
     """None unless every line is a row of the header's width, with its quotes in order."""
-    spaced, quoted = dialect.separator == SPACES, b'"' in body
-    if quoted and (spaced or not _quotes_pair_up(body, dialect.separator)):
+    start, spaced = _body_start(data, dialect), dialect.separator == SPACES
+    quoted = data.find(b'"', start) >= 0
+    if quoted and (spaced or not _quotes_pair_up(data[start:], dialect.separator)):
         return None
     if spaced:
-        if b":" in body or b"{" in body:
+        if re.search(rb"\d:\d|\{", data[start : start + _OPENING]):
             return None
-        body = body.replace(b"\t", b" ")
-        if b" \n" in body[:SAMPLE_BYTES]:
-            body = body.replace(b" \n", b"\n")
+        data = data.replace(b"\t", b" ") if b"\t" in data else data
+        if b" \n" in data[start : start + _OPENING]:
+            data, start = data[start:].replace(b" \n", b"\n"), 0
     names = [str(place) for place in range(len(dialect.header))]
     chosen = names if spaced else [names[place] for place in wanted]
     try:
         read = pyarrow.csv.read_csv(
-            pa.py_buffer(body),
+            pa.py_buffer(data)[start:],
             pyarrow.csv.ReadOptions(column_names=names, block_size=4 << 20),
             pyarrow.csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=quoted),
             pyarrow.csv.ConvertOptions(
@@ -102,9 +106,9 @@ def _quotes_pair_up(body: bytes, separator: str) -> bool:
     )
 
 
-def _rows(body: bytes, dialect: Dialect, path: Path, comments: list[int]) -> Iterator[Row]:
+def _rows(data: bytes, dialect: Dialect, path: Path, comments: list[int]) -> Iterator[Row]:
     """The rows, each as wide as the header. The lines passed over are added to `comments`."""
-    header, separator = dialect.header, dialect.separator
+    header, separator, body = dialect.header, dialect.separator, data[_body_start(data, dialect) :]
     width, first_name = len(header), header[0]
     # Text between tabs is often written with its quotes as they come.
     quoted = separator != "\t" or _quotes_pair_up(re.sub(rb"\t +", b"\t", body), separator)
@@ -129,9 +133,11 @@ def _rows(body: bytes, dialect: Dialect, path: Path, comments: list[int]) -> Ite
             if len(cells) < width and any(header[len(cells) :]) and len(short) < 2:
                 short.append((line, cells))
             yield line, (cells + [""] * width)[:width]
-    # Some programs leave out a row's last empty cells, but not in the last row alone.
-    if len(short) == 1 and short[0][0] == line and not body.endswith((b"\n", b"\r")):
-        raise _wrong_width(path, *short[0], width)
+    # Some programs leave out a row's last empty cells, but not in one row alone.
+    if len(short) == 1:
+        is_cut = short[0][0] == line and not body.endswith((b"\n", b"\r"))
+        if is_cut or line > _FEW_LINES:
+            raise _wrong_width(path, *short[0], width)
 
 
 def _wrong_width(path: Path, line: int, cells: list[str], width: int) -> Exception:

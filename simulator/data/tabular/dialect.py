@@ -10,17 +10,18 @@ from itertools import islice
 from pathlib import Path
 
 from recommenders import InputError
-from simulator.data.files import LONGEST_LINE, fault_at
+from simulator.data.files import decoded, fault_at, opened
 from simulator.data.tabular.layouts import Layout, listed
 
 Row = tuple[int, list[str]]
 """A row's first line, counted from 1, and its cells."""
 
-SAMPLE_BYTES = 1 << 16
+LONGEST_LINE = 16 << 20
+_SAMPLE_BYTES = 1 << 16
 SPACES = " "
 COMMENT = ("#", "%", "```")
 _SEPARATORS = "\t;|,"
-_SAMPLE_ROWS = 500
+_SAMPLE_LINES = 1000
 _LONGEST_PREAMBLE = 30
 # Between spaces, these stay one cell: a quoted name, NetworkX's attributes, a date with its time.
 _CELL = re.compile(r'"([^"]*)"(?!\S)|(\{.*\}|\d+[-/.]\d+[-/.]\d+ \d+:\S+|[^ \t\r\n]+)')
@@ -75,15 +76,23 @@ def is_comment(cells: list[str]) -> bool:
     return cells[0].lstrip().startswith(COMMENT)
 
 
-def sniff(text: str, path: Path, layout: Layout, has_header: bool | None) -> Dialect:
-    """From the opening `text` of the file."""
-    lines = list(io.StringIO(text, newline=""))
+def sniff(path: Path, layout: Layout, has_header: bool | None) -> tuple[Dialect, list[str]]:
+    """From the file's opening alone. Also returns the lines above the rows."""
+    with opened(path) as stream:
+        opening = stream.read(_SAMPLE_BYTES) + stream.readline(LONGEST_LINE)
+    *whole, last = opening.splitlines(keepends=True) or [b""]
+    if len(last) >= LONGEST_LINE:
+        raise fault_at(path, len(whole) + 1, f"a line may have at most {LONGEST_LINE >> 20} MiB.")
+    text = decoded(b"".join(whole) if len(opening) >= LONGEST_LINE else opening, path)
+    lines = list(islice(io.StringIO(text, newline=""), _SAMPLE_LINES))
+    dialect = _dialect_of(list(lines), path, layout, has_header)
+    return dialect, lines[: dialect.first_line - 1]
+
+
+def _dialect_of(lines: list[str], path: Path, layout: Layout, has_header: bool | None) -> Dialect:
     if lines and re.fullmatch(r'"?sep=."?\s*', lines[0], re.IGNORECASE | re.DOTALL):
         lines[0] = "\n"
-    samples = {
-        separator: list(islice(split_rows(lines, separator), _SAMPLE_ROWS))
-        for separator in _SEPARATORS + SPACES
-    }
+    samples = {separator: list(split_rows(lines, separator)) for separator in _SEPARATORS + SPACES}
     if all(is_comment(cells) for _, cells in samples[SPACES]):
         raise InputError(f"{path} has no rows.")
     if has_header is not False and (dialect := _under_known_header(samples, layout)):
@@ -91,7 +100,7 @@ def sniff(text: str, path: Path, layout: Layout, has_header: bool | None) -> Dia
     separator = _likeliest_separator(samples, lines)
     rows = [row for row in samples[separator] if not is_comment(row[1])]
     # Matrix Market puts the matrix's size on its first row.
-    rows = _without_title(rows[text.startswith("%%MatrixMarket") :], lines)
+    rows = _without_title(rows[lines[0].startswith("%%MatrixMarket") :], lines)
     if not rows:
         raise InputError(f"{path} has no rows.")
     line, cells = rows[0]
@@ -112,9 +121,11 @@ def _under_known_header(samples: dict[str, list[Row]], layout: Layout) -> Dialec
     best, most = None, 0
     for separator, rows in samples.items():
         data = [row for row in rows if not is_comment(row[1])]
-        for line, cells in (
-            [*data[:_LONGEST_PREAMBLE], *rows[: rows.index(data[0])]] if data else []
-        ):
+        end = data[:_LONGEST_PREAMBLE][-1][0] if data else 0
+        for line, cells in rows:
+            is_data = _filled(cells) > 1 and _VALUE.fullmatch(cells[0])
+            if line > end or (is_data and not layout.evidence(cells)):
+                break
             commented = is_comment(cells)
             header = [cell.strip() for cell in cells]
             if commented:
@@ -158,7 +169,8 @@ def _without_title(rows: list[Row], lines: list[str]) -> list[Row]:
         (n for n, row in enumerate(rows) if _filled(row[1]) == max(widths, key=widths.__getitem__)),
         0,
     )
-    set_apart = first and not lines[rows[first][0] - 2].strip(_SEPARATORS + " \r\n")
+    between = lines[rows[first - 1][0] : rows[first][0] - 1] if first else []
+    set_apart = any(not line.strip(_SEPARATORS + " \r\n") for line in between)
     is_title = set_apart or all(len(cells) == 1 for _, cells in rows[:first])
     wordy = not any(_VALUE.fullmatch(cells[0].strip()) for _, cells in rows[:first])
     return rows[first:] if is_title and wordy else rows

@@ -1,5 +1,6 @@
 """Ids as exact text, and their numbers."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from recommenders.compiled import Array
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.writing import unguard_formulas
 
-_NUMBER = r"^-?\d+(\.0+)?$|^\d(\.\d+)?[eE]\+\d\d$"
+_NUMBER = r"^-?\d+(\.0+)?$|^\d(\.\d+)?[eE]\+\d\d?$|^[1-9]\d{0,2}([.,\pZ]\d{3})+$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,9 @@ class Ids:
 
     @classmethod
     def of(cls, values: pa.Array | pa.ChunkedArray) -> "Ids":
-        encoded = pc.dictionary_encode(values)
+        encoded = pc.dictionary_encode(
+            values.cast(TEXT) if pa.types.is_null(values.type) else values
+        )
         # The chunks share one dictionary.
         chunks = getattr(encoded, "chunks", [encoded]) or [pa.array([], encoded.type)]
         codes = pa.concat_arrays([chunk.indices for chunk in chunks])
@@ -72,7 +75,7 @@ class Ids:
 
     def mapped(self, numbers: Array) -> Array:
         """Each row's number, given each name's. Nothing stays -1."""
-        return np.append(numbers, -1).astype(np.int32)[self.codes]
+        return np.concatenate([numbers, [-1]], dtype=np.int32).take(self.codes)
 
     def flagged(self, flags: Array) -> Array:
         """Each row's flag, given each name's."""
@@ -97,7 +100,8 @@ def id_text(value: Any) -> str:
     return str(int(value) if is_whole else value)
 
 
-def read_ids(table: Table, column: str, required: bool = False) -> Ids:
+def read_ids(table: Table, column: str, required: bool = False, repeating: bool = True) -> Ids:
+    """Unless the values are `repeating`, it does not pay to look for the distinct ones."""
     if column not in table.columns:
         return Ids.none(len(table))
     values = table.columns[column]
@@ -105,17 +109,24 @@ def read_ids(table: Table, column: str, required: bool = False) -> Ids:
         raise InputError(
             f"{table.source}: the {column} must be text or a whole number, not a list."
         )
-    ids = as_ids(values, table, column)
+    if repeating:
+        ids = as_ids(Ids.of(values), table, column)
+    else:
+        ids = as_ids(
+            Ids(np.arange(len(values), dtype=np.int32), values.combine_chunks()), table, column
+        )
     if required:
         table.refuse(ids.codes < 0, column, "is empty.")
+        last = ids[np.array([-1])].texts()[0].as_py() if table.separator else ""
+        if last in ("Total", "TOTAL", "Grand Total") and (ids.codes == ids.codes[-1]).sum() == 1:
+            raise table.fault(len(ids) - 1, "this looks like a row of totals. Remove it.")
     return ids
 
 
-def as_ids(values: Any, table: Table, column: str, rows: Array | None = None) -> Ids:
+def as_ids(ids: Ids, table: Table, column: str, rows: Array | None = None) -> Ids:
     """Values as text, without the spaces around them. They are from these `rows` of `column`."""
-    ids = Ids.of(values.cast(TEXT) if pa.types.is_null(values.type) else values)
     if pa.types.is_floating(ids.names.type):
-        numbers = ids.names.to_numpy()
+        numbers = np.asarray(ids.names)
         rounded = np.abs(numbers) >= 2.0 ** (np.finfo(numbers.dtype).nmant + 1)
         names = pa.array([None if n != n else id_text(n) for n in numbers.tolist()], TEXT)
     else:
@@ -125,13 +136,13 @@ def as_ids(values: Any, table: Table, column: str, rows: Array | None = None) ->
         names = tidied(names)
         if table.separator and pc.any(pc.starts_with(names, "'")).as_py():
             names = pa.array(unguard_formulas(names.to_pandas()), TEXT)
-        names, rounded = _without_decimals(names)
+        names, rounded = _unformatted(names)
     if rounded.any():
         row = ids.flagged(rounded).argmax()
         raise table.fault(
             row if rows is None else rows[row],
-            f"the {column} {ids.names[ids.codes[row]]} has been rounded as a float, and is no "
-            "longer an exact id. Read or save that column as text.",
+            f"the {column} {ids.names[ids.codes[row]]} has been rounded or formatted as a number, "
+            "and is no exact id. Read or save that column as text.",
         )
     return ids.renamed(names)
 
@@ -140,27 +151,34 @@ def tidied(names: pa.Array) -> pa.Array:
     """Without spaces around, and with each accent spelled one way."""
     names = pc.utf8_trim_whitespace(names)
     accented = where(pc.invert(pc.string_is_ascii(names)))
-    return changed(names, accented, lambda name: unicodedata.normalize("NFC", name))
+    return changed(
+        names,
+        accented,
+        lambda name: unicodedata.normalize("NFKC" if name.isdecimal() else "NFC", name),
+    )
 
 
-def _without_decimals(names: pa.Array) -> tuple[pa.Array, Array]:
-    """Numbers that were saved as floats, 2.0 or 2e+00, as whole ones. Also which lost digits."""
-    rounded = np.zeros(len(names), bool)
+def _unformatted(names: pa.Array) -> tuple[pa.Array, Array]:
+    """A column of numbers saved as 2.0, 2e+00 or 2,000, as digits. Also which lost any."""
+    inexact = np.zeros(len(names), bool)
     given = where(pc.invert(pc.is_in(names, pa.array(["", "nan", "NaN", "NA"], TEXT))))
     if not where(pc.match_substring_regex(names, _NUMBER))[given].all():
-        return names, rounded
+        return names, inexact
+    names = pc.replace_substring_regex(names, r"[,\pZ]", "")
     floats = where(pc.match_substring_regex(names, "[.+]"))
     for place in np.flatnonzero(floats):
-        number = Decimal(names[place].as_py())
-        rounded[place] = (
-            number >= 2**53
-            or number % 1
-            or (number >= 10**11 and int(number.as_tuple().exponent) > 0)
+        text = names[place].as_py()
+        # 1.23457E+11 is what a spreadsheet leaves of a long id, and 1.200 may be 1200.
+        inexact[place] = bool(
+            re.fullmatch(r"\d{1,3}(\.\d{3})+", text)
+            or Decimal(text) >= 2**53
+            or Decimal(text) % 1
+            or (Decimal(text) >= 10**11 and int(Decimal(text).as_tuple().exponent) > 0)
         )
     if not floats[given].all():
         # Beside a plain 1, the id 1.0 is another user.
-        floats &= where(pc.match_substring(names, "+"))
-    return changed(names, floats, lambda name: str(int(Decimal(name)))), rounded
+        floats = floats & where(pc.match_substring(names, "+"))
+    return changed(names, floats & ~inexact, lambda name: str(int(Decimal(name)))), inexact
 
 
 def number_together(columns: Iterable[Ids], in_order: bool = True) -> tuple[pa.Array, list[Array]]:

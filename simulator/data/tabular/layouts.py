@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from recommenders import InputError
 from simulator.data.settings import Columns
 
 
+@lru_cache(1024)
 def plain(name: str) -> str:
     """A column's name however it was typed: `Post ID` and `post_id` are both `postid`."""
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -63,7 +65,8 @@ class Layout:
         missing = [role for role in self.required if role not in found]
         spare = [place for place in range(len(header)) if place not in found.values()]
         if not any(header):
-            if missing == list(self.required) and len(spare) > len(self.unnamed):
+            # A wide table of numbers is more likely a matrix than a list.
+            if missing == list(self.required) and (len(spare) > 4 or not self.unnamed):
                 raise InputError(
                     f"{where} has {len(header)} columns, and no header that names `{missing[0]}`. "
                     f"Add one, or give positions under [data.columns], like {missing[0]} = 1."

@@ -15,7 +15,7 @@ from recommenders import InputError
 from simulator.data.files import format_of, opened
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.delimited import read_delimited
-from simulator.data.tabular.dialect import SAMPLE_BYTES, sniff
+from simulator.data.tabular.dialect import sniff
 from simulator.data.tabular.ids import id_text
 from simulator.data.tabular.json_lines import json_header, read_json_table
 from simulator.data.tabular.layouts import Layout
@@ -51,9 +51,7 @@ def header_of(path: Path, layout: Layout) -> list[str]:
     if kind == "parquet":
         with _parquet(path) as file:
             return _header(file.schema_arrow.names)
-    with opened(path) as stream:
-        opening = stream.read(SAMPLE_BYTES) + stream.readline(SAMPLE_BYTES)
-    return sniff(opening.decode("utf-8-sig", "replace"), path, layout, None).header
+    return sniff(path, layout, None)[0].header
 
 
 @contextmanager

@@ -16,6 +16,8 @@ from simulator.data.tabular.table import TEXT, Table
 EARLIEST = 1e8
 """1973. Smaller numbers are steps, years or the like: they give an order, but no date."""
 _LATEST = 1e11
+_SERIAL_OF_1970, _SERIAL_DAYS = 25_569, (32_874, 54_789)
+"""How a spreadsheet counts days: 1 January of 1970, and of 1990 and 2050."""
 
 _MONTHS = pa.array(
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -35,6 +37,9 @@ def read_times(table: Table, column: str, day_first: bool | None) -> Array:
     times = times_or_nan(table, column, day_first)
     cause = "is not a date. Write it like 2024-01-31 or 2024-01-31T14:30:00Z, or in Unix time."
     table.refuse(~(np.abs(times) < _LATEST), column, cause)
+    if len(times) and _SERIAL_DAYS[0] <= times.min() <= times.max() < _SERIAL_DAYS[1]:
+        table.note(f"read the {column} as a spreadsheet's day numbers.")
+        return np.round((times - _SERIAL_OF_1970) * 86_400)
     return times
 
 
@@ -53,7 +58,7 @@ def times_or_nan(table: Table, column: str, day_first: bool | None) -> Array:
             values[:1].cast(kind)
             return _seconds(values.cast(kind))
     text = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(values.cast(TEXT), "NFKC")))
-    if where(pc.match_substring_regex(text[:_SAMPLE], r"^[\d ]+([.,]\d+)?$")).mean() > 0.5:
+    if where(pc.match_substring_regex(text[:_SAMPLE], r"^[\d ]+([.,]\d+)?$")).mean() >= 0.5:
         return _from_numbers(read_numbers(table, column))
     return _from_text(text.combine_chunks(), table, column, day_first)
 
@@ -64,8 +69,9 @@ def _seconds(times: pa.ChunkedArray) -> Array:
 
 def _from_numbers(numbers: Array) -> Array:
     """Unix time in seconds or their thousandths, or dates written as digits alone."""
+    numbers = np.where(np.isinf(numbers), np.nan, numbers) if np.isinf(numbers).any() else numbers
     for digits, pattern in ((8, "%Y%m%d"), (14, "%Y%m%d%H%M%S")):
-        years = numbers[:_SAMPLE] // 10 ** (digits - 4)
+        years = numbers[:_SAMPLE] / 10 ** (digits - 4)
         if ((years >= 1900) & (years < 2100)).all() and (numbers % 1 == 0).all():
             dates = pd.to_datetime(
                 numbers.astype(np.int64).astype(str), format=pattern, errors="coerce"

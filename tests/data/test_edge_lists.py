@@ -1,0 +1,334 @@
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+from datetime import UTC, datetime
+
+import networkx as nx
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recommenders import InputError
+from simulator.data import files
+from simulator.data.loading import load_dataset, load_population
+from simulator.data.settings import DataSettings
+from simulator.data.tabular import delimited, table
+from simulator.data.writing import write_csv
+from tests.data.plain import events, notes, pairs, read, utc
+
+WEIGHTED = [("1", "2", 1.5), ("2", "3", 1200.0)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,target,weight\n1,2,1.5\n2,3,1200\n",
+        "\ufeffWeight ; TARGET ; Source\r\n1,5;2;1\r\n1.200,0;3;2\r\n;;\r\n",
+        "sep=;\nsource;target;weight\n1;2;1,5\n2;3;1\u00a0200\n",
+        'source,target,weight\r1,2,1.5\r2,3,"1,200"',
+        "Links from Twitter to Gephi\nExported,today\n\nfrom,to,count\n1,2,1.5\n\n2,3,1.2e3\n",
+        "A title\n\n1\t2\t1.5\n2\t3\t1200\n",
+        "# SNAP\n# FromNodeId\tToNodeId\tweight\n1\t2\t1.5\n# later\n2\t3\t1200\n",
+        "# Edges from A to B\n1  2   1.5\n#7 8 9\n  2 3\t1200 \n",
+        "% asym posweighted\n% 2 3 3\n1 2 1.5 \n2 3 1200 \n",
+        "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 1.5\n2 3 1200\n",
+        "1 2 1,5\n2 3 1200\n",
+        "1\t2\t1.5\t0\n2\t3\t1200.0\t1\n",
+        "1 2 {'weight': 1.5, 'colour': 'red'}\n2 3 {'weight': 1200}\n",
+        "Source,Target,Type,Id,Label,timeset,Weight\n1,2,Directed,0,,,1.5\n2,3,Directed,1,,,1200\n",
+        ",fan,idol,weight\n0,1,2,1.5\n1,2,3,1200\n",
+        '"source" "target" "weight"\n"1" "1" "2" 1.5\n"2" "2" "3" 1200\n',
+        "followee,follower,w,\n2,1,1.5,\n3,2,1200,\n",
+        'source, target, weight\n"1", "2", 1.5\nsource, target, weight\n2 , 3, 1200\n',
+        "1.0,2.0,1.5\n2.0,3.0,1200\n",
+        "1.000e+00 2.000e+00 1.5e+00\n2.000e+00 3.000e+00 1.2e+03\n",
+        "```csv\n1|2|1.5\n2|3|1200\n```\n",
+        '{"source": 1, "target": 2, "weight": 1.5}\n\n{"source": "2", "target": 3, "weight": 1200}',
+        '[\n {"from": 1, "to": 2, "weight": 1.5},\n {"from": 2, "to": 3, "weight": 1200}\n]\n',
+    ],
+)
+def test_a_list_reads_the_same_however_it_was_saved(tmp_path, text):
+    population = read(tmp_path, "links", text)
+    assert events(population) == WEIGHTED
+    assert list(population.labels) == ["1", "2", "3"]
+    assert population.directed
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("ann,bo\ncy,dee\n", [("ann", "bo"), ("cy", "dee")]),
+        ("user1,user2\nuser3,user4\n", [("user1", "user2"), ("user3", "user4")]),
+        ("user1,user2\nann,bo\n", [("ann", "bo")]),
+        ("user,follower\nann,bo\n", [("bo", "ann")]),
+        ("u v\n1 2\n", [("1", "2")]),
+        ("Ann Lee\tBo Kim\nBo Kim\tCy\n", [("Ann Lee", "Bo Kim"), ("Bo Kim", "Cy")]),
+        ("Ann Lee,Bo Kim\nBo Kim,Cy\n", [("Ann Lee", "Bo Kim"), ("Bo Kim", "Cy")]),
+        ('"Lee, Ann" bo\nbo cy\n', [("Lee, Ann", "bo"), ("bo", "cy")]),
+        ("source,target\n007,7\nNA,null\n#x,1.0\n", [("#x", "1.0"), ("007", "7"), ("NA", "null")]),
+        ("18446744073709551615 9007199254740993\n", [("18446744073709551615", "9007199254740993")]),
+        ("source,target\nZoe\u0308,bo\n", [("Zoë", "bo")]),
+    ],
+)
+def test_headers_and_ids(tmp_path, text, expected):
+    assert pairs(read(tmp_path, "links.csv", text)) == expected
+
+
+def test_a_first_row_that_could_be_either_is_asked_about(tmp_path):
+    text = "fan,idol\n" + "".join(f"p{n},p{n + 1}\n" for n in range(30))
+    with pytest.raises(InputError, match=r"line 1: is 'fan', 'idol' a header"):
+        read(tmp_path, "links.csv", text)
+    assert len(read(tmp_path, "links.csv", text, header=True).links) == 30
+    assert len(read(tmp_path, "links.csv", text, header=False).links) == 31
+
+
+@pytest.mark.parametrize(
+    ("third", "setting", "weight", "time"),
+    [
+        ("99999999", "auto", 99999999, None),
+        ("100000000", "auto", None, 1e8),
+        ("2024-01-31", "auto", None, utc(2024, 1, 31)),
+        ("1960-01-31", "auto", None, utc(1960, 1, 31)),
+        ("2024-01-31 10:00:00", "auto", None, utc(2024, 1, 31, 10)),
+        ("100000000", "weight", 1e8, None),
+        ("5", "time", None, 5),
+        ("friend", "ignore", None, None),
+    ],
+)
+def test_an_unnamed_third_column(tmp_path, third, setting, weight, time):
+    links = read(tmp_path, "links.txt", f"1 2 {third}\n", third_column=setting).links
+    assert [None if x is None else x[0] for x in (links.weights, links.times)] == [weight, time]
+
+
+def test_one_small_value_makes_the_third_column_a_weight(tmp_path):
+    assert read(tmp_path, "links.txt", "1 2 200000000\n2 3 5\n").links.times is None
+
+
+def test_konect_has_a_time_in_its_fourth_column(tmp_path):
+    population = read(tmp_path, "out.x", "% sym positive\n1 2 3\t7\n")
+    assert (events(population), population.directed) == ([("1", "2", 3, 7)], False)
+
+
+def test_columns_by_name_or_position(tmp_path):
+    named = {"source": "a", "target": "b", "weight": "n"}
+    by_name = read(tmp_path, "links.csv", "x,b,a,n\n,2,1,1.5\n,3,2,1200\n", columns=named)
+    placed = {"source": 3, "target": 2, "weight": 5}
+    by_place = read(tmp_path, "links.csv", "0,2,1,x,1.5\n1,3,2,x,1200\n", columns=placed)
+    assert events(by_name) == events(by_place) == WEIGHTED
+    with pytest.raises(InputError, match=r"columns.weight is 'strenght'.*'might'"):
+        read(tmp_path, "links.csv", "source,target,might\n1,2,3\n", columns={"weight": "strenght"})
+
+
+def test_undirected_links_go_both_ways_in_a_directed_network(tmp_path):
+    mixed = read(tmp_path, "links.csv", "Source,Target,Type\na,b,Undirected\nb,c,Directed\n")
+    assert pairs(mixed) == [("a", "b"), ("b", "a"), ("b", "c")]
+    forced = read(tmp_path, "links.txt", "# Undirected graph\na b\n", directed=True)
+    assert pairs(forced) == [("a", "b"), ("b", "a")]
+
+
+MOMENT = utc(2024, 1, 31, 14, 5)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2024-01-31T14:05:00Z",
+        "2024-01-31 15:05:00+01:00",
+        "2024-01-31 14:05:00 UTC",
+        "2024/1/31 14:05",
+        "31/01/2024 14:05",
+        "1/31/24 2:05 PM",
+        "31.01.2024, 14:05:00",
+        "31-Jan-24 14:05",
+        "January 31st, 2024 2:05pm",
+        "Wed, 31 Jan 2024 09:05:00 -0500",
+        "Wed Jan 31 14:05:00 +0000 2024",
+        "1706709900",
+        "1706709900000",
+        "1706709900000000",
+        "1706709900000000000",
+        "20240131140500",
+        "45322.5868055556",
+    ],
+)
+def test_a_time_in_any_spelling(tmp_path, spelling):
+    assert (
+        events(read(tmp_path, "l.csv", f'source,target,time\na,b,"{spelling}"\n'))[0][2] == MOMENT
+    )
+
+
+@given(st.lists(st.datetimes(datetime(1974, 1, 1), datetime(2060, 1, 1)), min_size=1, max_size=5))
+def test_written_times_agree_with_pythons(moments):
+    expected = [moment.replace(tzinfo=UTC).timestamp() for moment in moments]
+    for pattern in ("%Y-%m-%dT%H:%M:%S.%f", "%d/%m/%y %I:%M:%S.%f %p", "%b %d, %Y %H:%M:%S.%f"):
+        frame = pd.DataFrame(
+            {"source": "a", "target": "b", "time": [f"{m:{pattern}}" for m in moments]}
+        )
+        links = load_population(DataSettings(day_first=True), graph=frame).links
+        assert links.times.tolist() == expected
+
+
+def test_the_order_of_day_and_month_is_never_guessed(tmp_path):
+    text = "source,target,date\na,b,01/02/2024\n"
+    with pytest.raises(InputError, match=r"line 2: .*'01/02/2024'.*day_first"):
+        read(tmp_path, "l.csv", text)
+    assert events(read(tmp_path, "l.csv", text, day_first=False))[0][2] == utc(2024, 1, 2)
+    assert events(read(tmp_path, "l.csv", text + "b,c,13/02/2024\n"))[0][2] == utc(2024, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "# c\nsource,target,weight\n\na,b,1\n# c\nb,c,-2\n",
+            "line 6: the weight '-2' must be above 0",
+        ),
+        ("1 2 1\n2 3 0\n", "line 2: the weight '0' must be above 0"),
+        ("1 2 1\n2 3 inf\n", "line 2: the weight 'inf' is not a number"),
+        ('source,target,weight\n"a\nb",c,1\nb,c,\n', "line 4: the weight is empty"),
+        ('source,target,weight\na,b,"1,200"\n', "line 2: the weight '1,200' may hold"),
+        ("source;target;weight\na;b;1.200\nb;c;3\n", "line 2: the weight '1.200' may hold"),
+        (
+            "source,target,time\na,b,2024-01-01\nb,c,2024-02-30\n",
+            "line 3: the timestamp '2024-02-30'",
+        ),
+        (
+            "source,target,time\na,b,2024-01-01\nb,c,2024-13-01\n",
+            "line 3: the timestamp '2024-13-01'",
+        ),
+        ("source,target,time\na,b,2024-01-01 10:00 EST\n", "line 2: the timestamp"),
+        ("1 2 2024-01-01\n2 3 soon\n", "line 2: the timestamp 'soon'"),
+        ("1 2 1600000000\n2 3 soon\n", "line 2: the timestamp 'soon'"),
+        ("1 2 3\n2 3 4\n3", "line 3: .* cut short"),
+        ("source,target,weight\na,b,1\nb,c", "line 3: .* cut short"),
+        ('source,target\na,b\nb,"c\nc,d\n', "line 3: a quote is not closed"),
+        ("source,target\na,b\nb,c,d\n", "line 3: the table has 2 columns, but this row has 3"),
+        ("source,target\na,\n", "line 2: the target is empty"),
+        ("source,target\n1.23457E+17,5\n", "line 2: the source .* rounded"),
+        ("source,target,weight\n1,2,3\nTotal,2,3\n", "line 3: .* totals"),
+        ("a b friend\nb c foe\n", "line 1: .*third_column"),
+        ('{"source": 1, "target": 2}\n\n{"source": 2, "tar', "line 3: the JSON is cut short"),
+        ('{"source": 1, "target": 2}\n\n{"source": 2}\n', "line 3: the target is empty"),
+        ("source,target\na,b\nb,é\n".encode("latin-1"), "line 3: this is not UTF-8"),
+        ("source,target\na,b\n".encode("utf-16"), "line 1: this is not UTF-8"),
+        ("n,fan,idol\n1,2,3\n", "has no column `source`, only: 'n', 'fan', 'idol'"),
+        ("source,target,target\na,b,c\n", "two columns called 'target'"),
+        ("0 1 0 1 1\n1 0 1 0 0\n", "has 5 columns, and no header"),
+        ("% bip unweighted\n1 1\n", "bipartite"),
+        ("source,target\n", "has no rows"),
+        ("", "has no rows"),
+        ("a,a\n", "no links between users"),
+    ],
+)
+def test_a_fault_names_its_file_line_and_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=r"links\.txt.*" + message):
+        read(tmp_path, "links.txt", text)
+
+
+def zipped(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def as_konect_packs(data):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:bz2") as archive:
+        for name in ("x/meta.x", "x/out.x"):
+            entry = tarfile.TarInfo(name)
+            entry.size = len(data) * ("out" in name)
+            archive.addfile(entry, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+def as_a_mac_zips(data):
+    return zipped({"a/links.txt": data, "__MACOSX/a/._links.txt": b"\0", "a/README.md": "Hello"})
+
+
+@pytest.mark.parametrize(
+    "pack", [gzip.compress, bz2.compress, lzma.compress, as_a_mac_zips, as_konect_packs]
+)
+def test_packed_files_whole_and_cut_short(tmp_path, pack):
+    data = "".join(f"{n} {n * n % 997}\n" for n in range(3000)).encode()
+    assert events(read(tmp_path, "packed", pack(data))) == events(read(tmp_path, "plain", data))
+    with pytest.raises(InputError, match=r"packed, line \d+: the file is cut short"):
+        read(tmp_path, "packed", pack(data)[:2000])
+
+
+def test_files_that_are_not_one_table(tmp_path):
+    with pytest.raises(InputError, match=r"holds 2 data files \(a.csv, b.csv\)"):
+        read(tmp_path, "two.zip", zipped({"a.csv": "1,2", "b.csv": "2,3"}))
+    with pytest.raises(InputError, match="Save the sheet as CSV"):
+        read(tmp_path, "book.xlsx", zipped({"[Content_Types].xml": "", "xl/a.xml": ""}))
+    with pytest.raises(InputError, match="cut short"):
+        read(tmp_path, "l.parquet", pd.DataFrame({"source": [1], "target": [2]}).to_parquet()[:-20])
+    for path, message in ((tmp_path / "absent.csv", "no such file"), (tmp_path, "not a file")):
+        with pytest.raises(InputError, match=message):
+            load_population(DataSettings(edges=path))
+
+
+def test_limits(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="line 2: a line may have at most 16 MiB"):
+        read(tmp_path, "l.csv", "1,2\n" + "x" * (17 << 20))
+    monkeypatch.setattr(table, "MOST_ROWS", 1)
+    with pytest.raises(InputError, match="has 2 rows"):
+        read(tmp_path, "l.csv", "1,2\n2,3\n")
+    monkeypatch.setattr(files, "MOST_BYTES", 1000)
+    for pack in (bytes, gzip.compress):
+        with pytest.raises(InputError, match="over the limit"):
+            read(tmp_path, "l.csv", pack(b"1,2\n" * 1000))
+
+
+NAMES = st.text(st.sampled_from("ab é漢,;|\t\"'\n@=-#%07"), min_size=1, max_size=4).filter(
+    lambda name: name == name.strip() and name[:2] not in ("# ", "% ") and set(name) - set("07, ")
+)
+LINKS = st.lists(st.tuples(NAMES, NAMES).filter(lambda e: e[0] != e[1]), min_size=1, max_size=8)
+
+
+@given(LINKS)
+def test_our_own_tables_read_back_exactly(tmp_path_factory, links):
+    path = tmp_path_factory.getbasetemp() / "own.csv"
+    write_csv(pd.DataFrame(links, columns=["source", "target"]), path)
+    assert pairs(load_population(DataSettings(edges=path))) == sorted(links)
+
+
+@given(LINKS, st.sampled_from(",;\t|"), st.sampled_from(["\n", "\r\n"]))
+def test_pyarrow_and_the_row_reader_agree_with_pythons_csv(tmp_path_factory, links, separator, end):
+    links = [("x" + source, "x" + target) for source, target in links]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=end).writerows(
+        [("source", "target"), *links]
+    )
+    folder = tmp_path_factory.getbasetemp()
+    for left_out, stand_in in (("_read_regular", lambda *_: None), ("_gather", None)):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(delimited, left_out, stand_in)
+            assert pairs(read(folder, "both.csv", text.getvalue())) == sorted(links)
+
+
+def test_networkx_edge_lists(tmp_path):
+    graph = nx.les_miserables_graph()
+    for write in (nx.write_edgelist, nx.write_weighted_edgelist):
+        write(graph, tmp_path / "links.gz")
+        dataset = load_dataset(DataSettings(edges=tmp_path / "links.gz", directed=False))
+        assert nx.utils.graphs_equal(dataset.graph.to_networkx(), graph)
+
+
+def test_what_is_dropped_or_assumed_is_said(tmp_path):
+    said = notes(read(tmp_path, "l.csv", "Title\nfrom,to,x\nann,ann,1\n# c\nAnn,bo,1\n"))
+    for fact in (
+        "above the table: 1",
+        "'from' as source",
+        "not used: 'x'",
+        "self-links, dropped: 1",
+        "among the rows: 1",
+        "differ only in case",
+    ):
+        assert fact in said
