@@ -1,5 +1,6 @@
 """Every change to the network: what `links.csv` holds."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -25,21 +26,25 @@ class History(list[Change]):
 
     def note_new(self, step: int, graph: Graph, proposed: Mapping[str, Links]) -> Links:
         """Note and return the proposed links that are new, each under its first origin."""
-        added = Links.none()
-        for origin, links in proposed.items():
-            links = links[~graph.has(links)].without_self_links().sorted()
-            known = len(added)
-            added = _joined([added, links]).distinct(graph.directed)
-            self.append(Change(step, origin, added[np.arange(known, len(added))]))
-        return added
+        lots = [links.without_self_links().sorted() for links in proposed.values()]
+        links = _joined(lots)
+        origins = np.repeat(np.arange(len(lots)), [len(lot) for lot in lots])
+        new = links.first_events(graph.directed)
+        new = new[~graph.has(links)[new]]
+        for index, origin in enumerate(proposed):
+            self.append(Change(step, origin, links[new[origins[new] == index]]))
+        return links[new]
 
     def added(self, steps: range) -> Links:
         """The links made at these steps."""
-        made = [c.links for c in self if c.step in steps and c.origin not in REMOVALS]
-        return _joined(made)
+        return _joined([c.links for c in self._during(steps) if c.origin not in REMOVALS])
 
     def of(self, step: int, origin: str) -> Links:
-        return _joined([c.links for c in self if (c.step, c.origin) == (step, origin)])
+        return _joined([c.links for c in self._during(range(step, step + 1)) if c.origin == origin])
+
+    def _during(self, steps: range) -> list[Change]:
+        first, end = (bisect_left(self, s, key=lambda c: c.step) for s in (steps.start, steps.stop))
+        return self[first:end]
 
     def to_frame(self, labels: pd.Index) -> pd.DataFrame:
         links = _joined([change.links for change in self])
@@ -71,6 +76,8 @@ def network_at(start: Graph, changes: pd.DataFrame, step: int) -> Graph:
         raise InputError("the links name users that the starting network does not have.")
     links = Links(sources.astype(np.int32), targets.astype(np.int32))
     removed = changes["origin"].isin(REMOVALS).to_numpy()
-    # Only a link's last change counts. It weighs 1 if it is back after having gone.
-    last = len(links) - 1 - links[np.arange(len(links))[::-1]].first_events(start.directed)
+    # Only a link's last change counts, and within a step links go after they have come.
+    latest_first = np.lexsort((removed, changes["step"].to_numpy()))[::-1]
+    last = latest_first[links[latest_first].first_events(start.directed)]
+    # A link that is back after having gone weighs 1.
     return start.without_links(links[last]).with_links(links[last[~removed[last]]])

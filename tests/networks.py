@@ -1,7 +1,8 @@
-"""Random networks for property-based tests."""
+"""Random networks and posts for property-based tests."""
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from hypothesis import strategies as st
 
 
@@ -25,3 +26,27 @@ def networks(most_users=14):
         weighted=st.booleans(),
         isolated=st.integers(0, 2),
     )
+
+
+def random_posts(seed, users, count=20):
+    """Originals over ten days, each with up to three hashtags, and twice as many reposts."""
+    rng, users = np.random.default_rng(seed), list(users)
+    times = pd.Timestamp("2024-01-01", tz="UTC") + pd.to_timedelta(rng.random(count) * 10, "D")
+    hashtags = ["a", "A", "b", "c", "d", "null", "É", "é"]
+    originals = pd.DataFrame(
+        {
+            "post_id": [f"p{post}" for post in range(count)],
+            "user": rng.choice(users, count),
+            "timestamp": times.floor("s"),
+            "repost_of": "",
+            "hashtags": [" ".join(rng.choice(hashtags, rng.integers(4))) for _ in range(count)],
+        }
+    )
+    copied = originals.iloc[rng.integers(count, size=2 * count)]
+    reposts = copied.assign(
+        post_id=[f"r{post}" for post in range(2 * count)],
+        user=rng.choice(users, 2 * count),
+        timestamp=copied.timestamp + pd.Timedelta(1, "h"),
+        repost_of=copied.post_id,
+    )
+    return pd.concat([originals, reposts], ignore_index=True)

@@ -64,11 +64,17 @@ class ByChance(Acceptance):
         """At rate 1: for each place, or for each user and place."""
 
     def choose(self, model: "SocialNetwork", lists: Lists) -> Array:
+        draws, chances = self._draws_and_chances(model, lists)
+        return draws < chances
+
+    def _draws_and_chances(self, model: "SocialNetwork", lists: Lists) -> tuple[Array, Array]:
         users, places = np.ogrid[: len(lists.candidates), : lists.candidates.shape[1]]
-        normal = ndtri(uniforms(stream(model.settings.seed, "eagerness"), users)).clip(-9, 9)
-        rates = self.rate * np.exp(self.variation * normal - self.variation**2 / 2)
+        chances = self.rate * self.chances(model, lists)
+        if self.variation:
+            normal = ndtri(uniforms(stream(model.settings.seed, "eagerness"), users))
+            chances = chances * np.exp(self.variation * normal - self.variation**2 / 2)
         draws = uniforms(model.stream("acceptance"), users, places)
-        return draws < rates * self.chances(model, lists)
+        return draws, np.broadcast_to(chances, draws.shape)
 
 
 class ByPosition(ByChance):
@@ -114,10 +120,15 @@ class ByAffinity(ByPosition):
     def affinity(self, model: "SocialNetwork", links: Links) -> Array:
         """From 0 to 1 for each link."""
 
-    def chances(self, model: "SocialNetwork", lists: Lists) -> Array:
-        affinity = np.zeros(lists.candidates.shape)
-        affinity[lists.filled] = self.affinity(model, lists.links())
-        return super().chances(model, lists) * (self.floor + (1 - self.floor) * affinity)
+    def choose(self, model: "SocialNetwork", lists: Lists) -> Array:
+        draws, chances = self._draws_and_chances(model, lists)
+        # Affinity is costly, and matters only where a perfect match would be accepted.
+        chosen = (draws < chances) & lists.filled
+        users, places = np.nonzero(chosen)
+        affinity = self.affinity(model, Links(users, lists.candidates[users, places]))
+        factors = self.floor + (1 - self.floor) * affinity
+        chosen[users, places] = draws[users, places] < chances[users, places] * factors
+        return chosen
 
 
 class ByHashtags(ByAffinity):

@@ -7,9 +7,10 @@ import numpy as np
 import scipy.sparse as sp
 from pydantic import Field
 
-from recommenders import Links
-from recommenders.compiled import Array
+from recommenders import Graph, Links
+from recommenders.compiled import Array, Rows, kernel, rows_of
 from recommenders.components import Family
+from recommenders.graph import row_holds
 from recommenders.randomness import stream, uniforms
 from simulator.behaviour.rule import Rule
 from simulator.diffusion.schedule import time_slices
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from simulator.model import SocialNetwork
 
 TRIES = 8
+MOST_SKEW = 3
 
 
 class Organic(Rule):
@@ -32,6 +34,9 @@ ORGANIC: Family[Organic] = Family("organic rule", Organic, __name__, "weakties.o
 class Seeking(Organic):
     """Users look for someone to follow, and look again if they follow that user already."""
 
+    fade: float = Field(0.0, ge=0, le=1)
+    """The share by which the rate falls from each step to the next."""
+
     @abstractmethod
     def link_counts(self, model: "SocialNetwork", key: int) -> Array:
         """How many links each user makes at this step."""
@@ -40,42 +45,51 @@ class Seeking(Organic):
     def targets(self, model: "SocialNetwork", sources: Array, draws: Array) -> Array:
         """Whom each source meets, from its row of two uniform `draws`."""
 
+    def faded(self, step: int) -> float:
+        """What is left of the rate at a step."""
+        return (1 - self.fade) ** (step - 1)
+
     def new_links(self, model: "SocialNetwork", key: int) -> Links:
         graph, found = model.graph, Links.none()
         if not graph.link_count:
             return found
         wanted = self.link_counts(model, key)
+        # An entry for each link that is still to be found.
+        sources = np.repeat(np.arange(len(wanted), dtype=np.int32), wanted)
+        turns = np.arange(len(sources)) - (wanted.cumsum() - wanted)[sources]
         for attempt in range(TRIES):
-            missing = wanted - np.bincount(found.sources, minlength=len(wanted))
-            sources = np.repeat(np.arange(len(wanted), dtype=np.int32), missing)
-            turn = np.arange(len(sources)) - (missing.cumsum() - missing)[sources]
-            items = 2 * turn[:, None] + [0, 1]
+            if not len(sources):
+                break
+            items = 2 * turns[:, None] + [0, 1]
             draws = uniforms(stream(key, "attempt", attempt), sources[:, None], items)
             met = Links(sources, self.targets(model, sources, draws).astype(np.int32))
-            found = (found + met[~graph.has(met)].without_self_links()).distinct(graph.directed)
-            if len(found) == wanted.sum():
-                break
+            new = np.flatnonzero(~graph.has(met) & (met.sources != met.targets))
+            if len(new):
+                firsts = (found + met[new]).first_events(graph.directed)
+                new = new[firsts[len(found) :] - len(found)]
+                found += met[new]
+                sources, turns = np.delete(sources, new), np.delete(turns, new)
         return found
 
 
 class AtRate(Seeking):
-    """Users who have links make more at a steady rate."""
+    """Users who have links make more."""
 
     rate: float = Field(0.1, ge=0, le=100)
     """New links a step for each user with links, on average."""
-    skew: float = Field(0.0, ge=0, le=3)
+    skew: float = Field(0.0, ge=0, le=MOST_SKEW)
     """A user's share of them grows as (1 + its followees) to this power."""
 
     def link_counts(self, model: "SocialNetwork", key: int) -> Array:
-        linked = model.graph.linked
-        weights = linked * (1.0 + model.graph.degrees("out")) ** self.skew
-        expected = weights * (self.rate * linked.sum() / weights.sum())
+        linked, followees = model.graph.linked, model.graph.degrees("out")
+        weights = linked * (np.arange(1.0, followees.max() + 2) ** self.skew)[followees]
+        total = self.rate * self.faded(model.steps) * linked.sum()
+        expected = weights * (total / weights.sum())
         return (expected + uniforms(key, np.arange(len(linked)))).astype(int)
 
 
-def _by_followers(model: "SocialNetwork", draws: Array) -> Array:
-    followed = model.graph.follows.indices
-    return followed[(draws * len(followed)).astype(int)]
+def _any_of(users: Array, draws: Array) -> Array:
+    return users[(draws * len(users)).astype(int)]
 
 
 def _random_neighbours(neighbours: sp.csr_array, users: Array, draws: Array) -> Array:
@@ -93,6 +107,26 @@ class FriendsOfFriends(AtRate):
         friends = _random_neighbours(neighbours, sources, draws[:, 0])
         return _random_neighbours(neighbours, friends, draws[:, 1])
 
+    @staticmethod
+    def meeting_chances(graph: Graph, pairs: Links) -> Array:
+        """For users with links, the chance that one look by the source meets the target."""
+        ends = (pairs.sources.astype(np.int32), pairs.targets.astype(np.int32))
+        return _two_step_chances(rows_of(graph.neighbours("both")), *ends)
+
+
+@kernel
+def _two_step_chances(rows: Rows, sources: Array, targets: Array) -> Array:
+    sizes = np.diff(rows.starts)
+    chances = np.zeros(len(sources))
+    for index in range(len(sources)):
+        short, long = sources[index], targets[index]
+        if sizes[short] > sizes[long]:
+            short, long = long, short
+        for friend in rows.items[rows.starts[short] : rows.starts[short + 1]]:
+            if row_holds(rows, long, friend):
+                chances[index] += 1 / sizes[friend] / sizes[sources[index]]
+    return chances
+
 
 class Popular(AtRate):
     """Users follow others in proportion to their followers."""
@@ -100,7 +134,11 @@ class Popular(AtRate):
     name = "popularity"
 
     def targets(self, model: "SocialNetwork", sources: Array, draws: Array) -> Array:
-        return _by_followers(model, draws[:, 0])
+        return _any_of(model.graph.follows.indices, draws[:, 0])
+
+    @staticmethod
+    def meeting_chances(graph: Graph, pairs: Links) -> Array:
+        return graph.degrees("in")[pairs.targets] / graph.follows.nnz
 
 
 class Strangers(AtRate):
@@ -109,26 +147,50 @@ class Strangers(AtRate):
     name = "strangers"
 
     def targets(self, model: "SocialNetwork", sources: Array, draws: Array) -> Array:
-        linked = np.flatnonzero(model.graph.linked)
-        return linked[(draws[:, 0] * len(linked)).astype(int)]
+        return _any_of(np.flatnonzero(model.graph.linked), draws[:, 0])
+
+    @staticmethod
+    def meeting_chances(graph: Graph, pairs: Links) -> Array:
+        return np.full(len(pairs), 1 / graph.linked.sum())
 
 
 class Newcomers(Seeking):
-    """Users without links join, and follow others in proportion to their followers."""
+    """Users without links join, by following others or by being followed."""
 
     name = "newcomers"
     rate: float = Field(0.01, ge=0, le=100)
     """Users who join at a step for each user with links, while the data has any left."""
-    links: int = Field(1, ge=1, le=1000)
-    """How many users each follows on joining."""
+    links: float = Field(1.0, ge=1, le=1000)
+    """How many links each joins with, on average."""
+    followed: float = Field(0.0, ge=0, le=1)
+    """The share who join by being followed."""
+    preferential: float = Field(1.0, ge=0, le=1)
+    """The chance that a link's other end is drawn in proportion to such links, and not evenly."""
 
     def link_counts(self, model: "SocialNetwork", key: int) -> Array:
-        outside = ~model.graph.linked
-        chance = self.rate * model.graph.linked.sum() / max(outside.sum(), 1)
-        return self.links * (outside & (uniforms(key, np.arange(len(outside))) < chance))
+        linked = model.graph.linked
+        outside, counts = np.flatnonzero(~linked), np.zeros(len(linked), int)
+        chance = self.rate * self.faded(model.steps) * linked.sum() / max(len(outside), 1)
+        joining = outside[uniforms(key, outside) < chance]
+        counts[joining] = self.links + uniforms(key, joining, 1)
+        return counts
 
     def targets(self, model: "SocialNetwork", sources: Array, draws: Array) -> Array:
-        return _by_followers(model, draws[:, 0])
+        graph, place = model.graph, draws[:, 0]
+        by_links = _any_of(graph.follows.indices, place)
+        if self.followed:
+            by_followees = _any_of(graph.followers.indices, place)
+            by_links = np.where(self._are_followed(model, sources), by_followees, by_links)
+        evenly = _any_of(np.flatnonzero(graph.linked), place)
+        return np.where(draws[:, 1] < self.preferential, by_links, evenly)
+
+    def new_links(self, model: "SocialNetwork", key: int) -> Links:
+        links = super().new_links(model, key)
+        ends = np.array([links.sources, links.targets])
+        return Links(*np.where(self._are_followed(model, links.sources), ends[::-1], ends))
+
+    def _are_followed(self, model: "SocialNetwork", users: Array) -> Array:
+        return uniforms(stream(model.settings.seed, "joining followed"), users) < self.followed
 
 
 class ThroughReposts(Organic):
@@ -154,11 +216,11 @@ class RealFuture(Organic):
     needs = ("future",)
 
     def new_links(self, model: "SocialNetwork", key: int) -> Links:
-        future, start = model.dataset.future, model.dataset.start_time
-        times = future.times
-        if times is None:
-            future = model.future.links()
-            times = uniforms(stream(model.settings.seed, "future"), future.sources, future.targets)
-            start = None
-        start = float(times.min()) if start is None else min(start, times.min())
-        return future[time_slices(times, start, max(model.settings.steps, 1)) == model.steps]
+        future, steps = model.dataset.future, max(model.settings.steps, 1)
+        if future.times is None:
+            links = model.future.links()
+            draws = uniforms(stream(model.settings.seed, "future"), links.sources, links.targets)
+            return links[(draws * steps).astype(int) + 1 == model.steps]
+        start = model.dataset.start_time
+        start = float(future.times.min(initial=np.inf if start is None else start))
+        return future[time_slices(future.times, start, steps) == model.steps]

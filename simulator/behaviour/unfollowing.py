@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from recommenders import Graph, Links
-from recommenders.compiled import Array
+from recommenders.compiled import Array, Rows, kernel, rows_of
 from recommenders.components import Family
-from recommenders.randomness import uniforms
+from recommenders.randomness import uniform, uniforms
 from simulator.behaviour.rule import Rule
 
 if TYPE_CHECKING:
@@ -27,8 +27,27 @@ UNFOLLOWING: Family[Unfollowing] = Family(
 )
 
 
-def _draws(model: "SocialNetwork", links: Links, purpose: str = "unfollowing") -> Array:
-    return uniforms(model.stream(purpose), links.sources, links.targets)
+def _sample(graph: Graph, chance: float, key: int) -> Links:
+    """The links whose draw is below `chance`."""
+    drawn = np.flatnonzero(_draw_entries(rows_of(graph.follows), graph.directed, chance, key))
+    return _links_at(graph, drawn)
+
+
+@kernel
+def _draw_entries(follows: Rows, directed: bool, chance: float, key: int) -> Array:
+    drawn = np.empty(len(follows.items), np.bool_)
+    for user in range(len(follows.starts) - 1):
+        for entry in range(follows.starts[user], follows.starts[user + 1]):
+            other = follows.items[entry]
+            drawn[entry] = (uniform(key, user, other) < chance) & (directed | (user < other))
+    return drawn
+
+
+def _links_at(graph: Graph, entries: Array) -> Links:
+    """The links at these ascending places of `graph.follows`."""
+    counts = np.diff(np.searchsorted(entries, graph.follows.indptr))
+    sources = np.repeat(np.arange(graph.user_count, dtype=np.int32), counts)
+    return Links(sources, graph.follows.indices[entries])
 
 
 class Never(Unfollowing):
@@ -48,8 +67,7 @@ class AtRandom(Unfollowing):
     """That chance."""
 
     def dropped(self, model: "SocialNetwork", before: Graph, added: Links) -> Links:
-        links = before.links()
-        return links[_draws(model, links) < self.rate]
+        return _sample(before, self.rate, model.stream("unfollowing"))
 
 
 class ByAge(Unfollowing):
@@ -67,15 +85,10 @@ class ByAge(Unfollowing):
         last_old = model.steps - self.lifetime
         if last_old < 0:
             return Links.none()
-        made = model.history.added(range(1, last_old + 1))
-        old = (
-            before
-            if self.starting_links
-            else Graph.from_links(before.labels, made, before.directed)
-        )
-        young = model.history.added(range(last_old + 1, model.steps + 1))
-        links = old.without_links(young).links()
-        return links[_draws(model, links) < self.rate]
+        # A link that is made at this step is not in `before`.
+        old = before.without_links(model.history.added(range(last_old + 1, model.steps)))
+        links = _sample(old, self.rate, model.stream("unfollowing"))
+        return links if self.starting_links else links[~model.dataset.graph.has(links)]
 
 
 class OneForOne(Unfollowing):
@@ -89,15 +102,35 @@ class OneForOne(Unfollowing):
 
     def dropped(self, model: "SocialNetwork", before: Graph, added: Links) -> Links:
         gained = np.bincount(added.sources, minlength=before.user_count)
-        # Read as directed, so that in an undirected network both ends own a link.
-        links = Graph(before.labels, before.follows).links()
-        links = links[gained[links.sources] > 0]
-        links = links[np.argsort(links.sources + _draws(model, links), kind="stable")]
-        turn = np.arange(len(links)) - np.searchsorted(links.sources, links.sources)
-        own = links[turn < gained[links.sources]].distinct(before.directed)
-        short = len(added) - len(own)
+        key = model.stream("unfollowing")
+        # In an undirected network both ends own a link, and may both drop it.
+        entries = np.flatnonzero(_draw_from_rows(rows_of(before.follows), gained, key))
+        own = _links_at(before, entries)
+        own = own if before.directed else own.distinct(directed=False)
+        short, key = len(added) - len(own), model.stream("unfollowing elsewhere")
         if not short:
             return own
-        rest = model.graph.without_links(own).links()
-        order = _draws(model, rest, "unfollowing elsewhere") + ~before.has(rest)
-        return own + rest[np.argpartition(order, short - 1)[:short]]
+        # This sample is too small less than once in 10³⁰ steps, and spares a sort of all links.
+        chance = (2 * short + 200) / max(before.link_count - len(own), 1)
+        others = _sample(before, chance, key)
+        taken = Graph.from_links(before.labels, own, before.directed)
+        older = _lowest(others[~taken.has(others)], short, key)
+        return own + older + _lowest(added, short - len(older), key)
+
+
+def _lowest(links: Links, count: int, key: int) -> Links:
+    if not count:
+        return Links.none()
+    return links[np.argsort(uniforms(key, links.sources, links.targets))[:count]]
+
+
+@kernel
+def _draw_from_rows(follows: Rows, counts: Array, key: int) -> Array:
+    """Marks `counts[user]` entries of each row, or all: Floyd's sampling without replacement."""
+    drawn = np.zeros(len(follows.items), np.bool_)
+    for user in range(len(counts)):
+        row = drawn[follows.starts[user] : follows.starts[user + 1]]
+        for last in range(max(len(row) - counts[user], 0), len(row)):
+            place = int(uniform(key, user, last) * (last + 1))
+            row[last if row[place] else place] = True
+    return drawn

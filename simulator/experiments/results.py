@@ -133,7 +133,6 @@ class Results:
             dtype=dict.fromkeys(text, "str"),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
         )
         return table.assign(**{column: unguard_formulas(table[column]) for column in text})
 

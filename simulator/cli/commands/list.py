@@ -13,6 +13,7 @@ def command(
     from recommenders.settings import plain_name
     from simulator.catalogue import FAMILIES, parameters, scenario_summaries
     from simulator.cli.terminal import say, show_table
+    from simulator.data.named import NAMED
 
     if name is not None:
         found = [
@@ -34,4 +35,5 @@ def command(
             rows.append([member, component.summary(), defaults])
         show_table([key, "what it does", "parameters"], rows, 3)
     show_table(["scenario", "what it shows"], scenario_summaries().items(), 2)
+    show_table(["data set", "what it holds"], [[n, data.summary] for n, data in NAMED.items()], 2)
     say("`weakties list NAME` explains a component's parameters.")

@@ -1,0 +1,177 @@
+import hashlib
+import json
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from recommenders import RECOMMENDERS, Graph, InputError
+from simulator import Results, UserAgent, run
+from tests.networks import random_network, random_posts
+
+SMALL = ["quickstart", "--set", "data.synthetic.users=200", "--set", "steps=3"]
+SMALL_TABLE = {"steps": 6, "data": {"synthetic": {"users": 200}}}
+
+
+def test_a_run_writes_its_four_files_and_a_summary(weakties):
+    outcome = weakties("run", *SMALL)
+    folder = Path("outputs/quickstart")
+    assert outcome.status == 0
+    assert "Novelty" in outcome.out
+    assert "3/3" in outcome.err
+    files = {"metrics.csv", "links.csv", "manifest.json", "report.html"}
+    assert {file.name for file in folder.iterdir()} == files
+    results = Results.open(folder)
+    assert results.metrics.step.tolist() == [0, 1, 2, 3]
+    assert list(results.links) == ["step", "source", "target", "origin"]
+    assert len(results.links) == results.metrics.accepted.sum()
+    assert results.manifest["scenario"]["recommender"]["k1"] == 0.1
+    assert results.scenario.reranker.name == "community_gini"
+
+    report = (folder / "report.html").read_text(encoding="utf-8")
+    assert "Synthetic data" in report
+    assert not re.search(r'(src|href)="(?!data:)', report)
+    for name in ("ndcg", "novelty", "diversity", "clustering_complement"):
+        assert f'alt="{results.manifest["measures"][name]["title"]} at each step"' in report
+
+
+def test_earlier_results_are_never_overwritten_unasked(weakties):
+    weakties("run", *SMALL)
+    metrics = Path("outputs/quickstart/metrics.csv")
+    first = metrics.read_bytes()
+    assert "quickstart-2" in weakties("run", *SMALL, "--set", "steps=0").out
+    refused = weakties("run", *SMALL, "--set", "steps=0", "--out", metrics.parent)
+    assert (refused.status, metrics.read_bytes()) == (2, first)
+    assert "--overwrite" in refused.err
+    assert weakties("run", *SMALL, "--set", "steps=0", "--overwrite").status == 0
+    assert len(Results.open(metrics.parent).metrics) == 1
+
+
+def test_an_input_is_never_overwritten(weakties):
+    Path("links.csv").write_text("a,b\nb,c\n")
+    for arguments in (
+        ["run", "quickstart", "--set", "data.edges=links.csv", "--out", "."],
+        ["recommend", "links.csv", "--out", "links.csv"],
+    ):
+        assert weakties(*arguments, "--overwrite").status == 2
+    assert Path("links.csv").read_text() == "a,b\nb,c\n"
+
+
+@pytest.mark.parametrize("assignment", ["steps=many", "data.posts=none.csv", "acceptance.name=al"])
+def test_a_mistake_gives_status_two_one_message_and_no_files(weakties, assignment):
+    outcome = weakties("run", "quickstart", "--set", assignment)
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert not Path("outputs").exists()
+
+
+def test_results_are_the_same_for_any_row_order_and_thread_count(weakties, monkeypatch):
+    posts = random_posts(5, [f"u{user}" for user in range(150)], 400)
+    for threads in (1, 2, 5):
+        posts.sample(frac=1, random_state=threads).to_csv("posts.csv", index=False)
+        monkeypatch.setenv("WEAKTIES_THREADS", str(threads))
+        arguments = ["--set", "data.posts=posts.csv", "--set", "steps=3", "--out", threads]
+        assert weakties("run", "quickstart", *arguments).status == 0
+    for file in ("metrics.csv", "links.csv"):
+        assert len({Path(folder, file).read_bytes() for folder in "125"}) == 1
+    checksum = hashlib.sha256(Path("posts.csv").read_bytes()).hexdigest()
+    assert Results.open("5").manifest["data"]["checksums"] == {"posts": checksum}
+
+
+@pytest.mark.parametrize(("presses", "kept"), [(1, 3), (2, 2)])
+def test_ctrl_c_keeps_the_finished_steps(presses, kept, tmp_path):
+    class Impatient(UserAgent):
+        def publish(self):
+            if (self.model.steps, self.index) == (3, 0):
+                for _ in range(presses):
+                    signal.raise_signal(signal.SIGINT)
+            return super().publish()
+
+    results = run(SMALL_TABLE, out=tmp_path / "stopped", agent_class=Impatient)
+    whole = run(SMALL_TABLE, {"steps": kept}, out=tmp_path / "whole")
+    assert (results.manifest["status"], whole.manifest["status"]) == ("partial", "complete")
+    assert "Partial" in (results.folder / "report.html").read_text(encoding="utf-8")
+    pd.testing.assert_frame_equal(results.metrics, whole.metrics)
+    pd.testing.assert_frame_equal(results.links, whole.links)
+
+
+def test_a_failing_step_costs_no_finished_one(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        run(SMALL_TABLE, out=tmp_path, collectors={"odd": lambda model: 1 / (model.steps - 2)})
+    results = Results.open(tmp_path)
+    assert (results.manifest["status"], results.metrics.step.tolist()) == ("partial", [0, 1])
+
+
+def test_users_text_stays_text(weakties):
+    ids = ["=1+1", "@bo", "007", "NA", "<b>x</b>", "'=y", "-5", "a,b"]
+    pairs = list(zip(ids, ids[1:] + ids[:1], strict=True))
+    changes = {"steps": 1, "acceptance": "all", "record.users": True}
+    users = pd.DataFrame({"user": ids, "group": ["<script>", "$x^$"] * 4})
+    results = run(None, changes, out="out", graph=Graph.from_pairs(pairs), users=users)
+    assert set(results.links.source) == set(results.user_metrics.user) == set(ids)
+    assert not re.search(r"(^|,)\"?[=@]", Path("out/links.csv").read_text(), re.MULTILINE)
+    assert "<script>" not in Path("out/report.html").read_text(encoding="utf-8")
+
+
+def test_results_of_a_later_format_are_refused(tmp_path):
+    (tmp_path / "manifest.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(InputError, match="later"):
+        Results.open(tmp_path)
+
+
+def test_recommend_writes_what_python_gives(weakties):
+    network = random_network(1, 40, 0.1, directed=False)
+    Path("edges.txt").write_text("".join(f"{u} {v}\n" for u, v in network.edges))
+    arguments = ["recommend", "edges.txt", "-r", "bm25:b=0.2,k1=1", "-k", 3, "--undirected"]
+    assert weakties(*arguments, "--out", "lists.csv").status == 0
+    graph = Graph.from_pairs(list(network.edges), directed=False)
+    expected = RECOMMENDERS.find("bm25")(b=0.2, k1=1).recommend(graph, 3).to_frame(graph.labels)
+    pd.testing.assert_frame_equal(pd.read_csv("lists.csv"), expected, check_dtype=False)
+    assert weakties(*arguments, "--out", "lists.csv").status == 2
+    weakties(*arguments, "--reranker", "modularity:strength=1", "--out", "weak.csv")
+    assert not pd.read_csv("weak.csv").candidate.equals(expected.candidate)
+
+
+PLUGIN = '''
+from recommenders import Recommender, SharedScores
+
+class Least(Recommender):
+    """The users with the fewest followers."""
+    sign: float = -1
+
+    def fit(self, graph, seed):
+        return SharedScores(self.sign * graph.degrees("in"))
+'''
+
+
+@pytest.mark.parametrize("name", ["plugin_of_mine:Least", "least"])
+def test_a_class_plugs_in_by_import_path_or_entry_point(weakties, name):
+    Path("plugin_of_mine.py").write_text(PLUGIN)
+    Path("mine-1.dist-info").mkdir()
+    Path("mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
+    points = "[weakties.recommenders]\nleast = plugin_of_mine:Least\n"
+    Path("mine-1.dist-info/entry_points.txt").write_text(points)
+    Path("edges.txt").write_text("a b\nc b\nd e\n")
+    weakties("recommend", "edges.txt", "-r", f"{name}:sign=2", "-k", 1, "--out", "lists.csv")
+    assert "d,b,1,4.0" in Path("lists.csv").read_text()
+    assert weakties("run", *SMALL, "--set", f"recommender.name={name}").status == 0
+    assert Results.open("outputs/quickstart").scenario.recommender.sign == -1
+    assert "fewest followers" in weakties("list").out
+
+
+def test_list_shows_components_parameters_and_scenarios(weakties):
+    shown = weakties("list").out
+    for word in ("bm25", "k1=0.1", "community_gini", "position", "quickstart", "conover2010"):
+        assert word in shown
+    assert "at least 0 and at most 1" in weakties("list", "bm25").out
+    assert "Did you mean 'bm25'" in weakties("list", "bm52").err
+
+
+def test_help_imports_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "simulator", "--help"]
+    outcome = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "recommend" in outcome.stdout
+    assert not re.search(r"\b(numpy|pandas|numba|mesa|pydantic)\b", outcome.stderr)

@@ -1,0 +1,168 @@
+"""Diffusion, through the model, against a version that stores every reception."""
+
+import math
+from collections import Counter
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from recommenders import InputError
+from recommenders.randomness import random_bits, uniform
+from simulator import SocialNetwork
+from tests.literal_structure import gini
+from tests.networks import networks, random_posts
+
+COLUMNS = ["novelty", "novelty_authors", "diversity", "diversity_receptions", "receptions"]
+
+
+def tags_of(post):
+    return set(post.hashtags.casefold().split())
+
+
+def readers_of(network, posts, post, reads, lucky):
+    reposters = set(posts.user[posts.repost_of == post.post_id])
+    spreaders, followers = {post.user}, network.to_directed().pred
+    while True:
+        sent = {(s, r) for s in spreaders for r in followers[s] if reads(post, r)}
+        more = {r for s, r in sent if r in reposters or lucky(post, s, r)} - spreaders
+        if not more:
+            return {r for _, r in sent} - {post.user}
+        spreaders |= more
+
+
+def literal(network, posts, published, written, reads=lambda *_: True, lucky=lambda *_: False):
+    originals = posts[posts.repost_of == ""]
+    knows = {user: set() for user in network}
+    for post in originals[written(originals)].itertuples():
+        knows[post.user] |= tags_of(post)
+    receptions = [
+        (reader, post.post_id, tag)
+        for post in originals[published(originals)].itertuples()
+        for reader in readers_of(network, posts, post, reads, lucky)
+        for tag in tags_of(post)
+    ]
+    hashtags = set().union(*map(tags_of, originals.itertuples()))
+    novel = [tag not in knows[reader] for reader, _, tag in receptions]
+    of_authors = [tag not in knows[reader] for reader, _, tag in receptions if knows[reader]]
+    reached = Counter(tag for _, tag in {(reader, tag) for reader, _, tag in receptions})
+    counted = Counter(tag for *_, tag in receptions)
+    indices = [gini([counts[tag] for tag in hashtags]) for counts in (reached, counted)]
+    values = [
+        *(np.mean(flags) if flags else math.nan for flags in (novel, of_authors)),
+        *(math.nan if index is None else float(1 - index) for index in indices),
+        len(receptions),
+    ]
+    return pytest.approx(values, nan_ok=True)
+
+
+def everything(posts):
+    return posts.timestamp.notna()
+
+
+def last_row(model):
+    return model.metrics[COLUMNS].astype(float).iloc[-1].tolist()
+
+
+@given(networks(), st.integers(0, 99))
+def test_replay_agrees_with_the_definition_as_the_network_grows(network, seed):
+    assume(network.number_of_edges())
+    posts = random_posts(seed, network)
+    model = SocialNetwork(graph=network, posts=posts, list_size=2, acceptance="all")
+    for _ in range(2):
+        assert last_row(model) == literal(model.to_networkx(), posts, everything, everything)
+        model.step()
+
+
+@given(networks(), st.integers(0, 99), st.sampled_from([1, 0.6]), st.sampled_from([0, 0.3]))
+def test_attention_agrees_with_the_definition(network, seed, read, repost):
+    assume(network.number_of_edges())
+    posts = random_posts(seed, network)
+    model = SocialNetwork(graph=network, posts=posts, attention={"read": read, "repost": repost})
+    model.step()
+    user, post_index = model.graph.labels.get_loc, model.corpus.ids.get_loc
+
+    def reads(post, reader):
+        return uniform(model.stream("reading"), post_index(post.post_id), user(reader)) < read
+
+    def lucky(post, spreader, reader):
+        key = random_bits(model.stream("reposting"), post_index(post.post_id), user(spreader))
+        return uniform(np.uint64(key), 0, user(reader)) < repost
+
+    network = model.to_networkx()
+    assert last_row(model) == literal(network, posts, everything, everything, reads, lucky)
+    reader = model.labels[0]
+    assert set(model.user(reader).timeline().post_id) == {
+        post.post_id
+        for post in posts[posts.repost_of == ""].itertuples()
+        if reader in readers_of(network, posts, post, reads, lucky)
+    }
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_timeline_spreads_one_slice_a_step(seed):
+    posts = random_posts(seed, [f"u{user}" for user in range(12)], count=80)
+    start = pd.Timestamp("2024-01-05", tz="UTC")
+    changes = {"data.start": start, "diffusion.schedule": "timeline"}
+    model = SocialNetwork(posts=posts, steps=3, list_size=2, **changes)
+    assert np.isnan(last_row(model)).all()
+    width = (posts.timestamp[posts.repost_of == ""].max() - start) / 3
+    for step in (1, 2, 3):
+        model.step()
+        first, end = start + (step - 1) * width, start + step * width + pd.Timedelta(step // 3, "s")
+        assert last_row(model) == literal(
+            model.to_networkx(),
+            posts,
+            lambda p, first=first, end=end: p.timestamp.between(first, end, inclusive="left"),
+            lambda p, end=end: p.timestamp < end,
+        )
+
+
+def test_replay_can_keep_only_the_later_posts():
+    posts = random_posts(0, [f"u{user}" for user in range(12)], count=80)
+    start = pd.Timestamp("2024-01-05", tz="UTC")
+    model = SocialNetwork(posts=posts, data={"start": start}, diffusion={"posts": "later"})
+
+    def later(posts):
+        return posts.timestamp >= start
+
+    assert last_row(model) == literal(model.to_networkx(), posts, later, later)
+
+
+def test_a_timeline_needs_time_after_the_start():
+    posts = random_posts(0, ["a", "b", "c"])
+    with pytest.raises(InputError, match=r"data\.start"):
+        SocialNetwork(posts=posts, diffusion={"schedule": "timeline"})
+
+
+def test_a_timeline_on_a_network_without_times_covers_all_the_posts():
+    network = nx.complete_graph(["a", "b", "c"], nx.DiGraph)
+    posts = random_posts(0, network)
+    replay = SocialNetwork(graph=network, posts=posts)
+    timeline = SocialNetwork(
+        graph=network, posts=posts, steps=4, diffusion={"schedule": "timeline"}
+    )
+    timeline.run_model()
+    assert timeline.metrics.receptions.sum() == replay.metrics.receptions[0] > 0
+
+
+def test_an_agent_shows_its_timeline_and_known_hashtags():
+    network = nx.DiGraph([("bo", "ann"), ("cy", "bo"), ("di", "cy")])
+    posts = pd.DataFrame(
+        [("1", "ann", "", "Cats dogs"), ("2", "bo", "1", ""), ("3", "cy", "", "cats")],
+        columns=["post_id", "user", "repost_of", "hashtags"],
+    )
+    model = SocialNetwork(graph=network, posts=posts)
+    assert model.user("cy").known_hashtags == {"cats"}
+    assert model.user("cy").timeline().values.tolist() == [
+        ["1", "ann", "bo", False, ["cats", "dogs"], ["dogs"]]
+    ]
+    readers = model.spread.readers_of(model.spread.posts_with("#DOGS"))
+    assert readers[["reader", "reposted"]].values.tolist() == [["bo", True], ["cy", False]]
+
+
+def test_without_posts_the_measures_are_empty():
+    assert SocialNetwork(graph=nx.path_graph(5)).metrics[COLUMNS].isna().all(axis=None)
