@@ -66,7 +66,7 @@ class Layout:
         spare = [place for place in range(len(header)) if place not in found.values()]
         if not any(header):
             # A wide table of numbers is more likely a matrix than a list.
-            if missing == list(self.required) and (len(spare) > 4 or not self.unnamed):
+            if missing and missing == list(self.required) and (len(spare) > 4 or not self.unnamed):
                 raise InputError(
                     f"{where} has {len(header)} columns, and no header that names `{missing[0]}`. "
                     f"Add one, or give positions under [data.columns], like {missing[0]} = 1."
