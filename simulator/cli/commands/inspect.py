@@ -1,9 +1,9 @@
-"""`weakties inspect`."""
-
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from simulator.cli import options
 
 
 def command(
@@ -23,7 +23,7 @@ def command(
             "columns.user=author.",
         ),
     ] = None,
-    undirected: Annotated[bool, typer.Option("--undirected", help="Links go both ways.")] = False,
+    undirected: options.Undirected = False,
 ) -> None:
     """Say what is read from a file, and what is dropped and assumed."""
     from recommenders.settings import plain_name

@@ -24,6 +24,12 @@ class Records:
             self.column(key).append(value)
         self.lines.append(line)
 
+    def without(self, rows: set[int]) -> "Records":
+        def kept(values: list[Any]) -> list[Any]:
+            return [value for row, value in enumerate(values) if row not in rows]
+
+        return Records(kept(self.lines), {key: kept(self.column(key)) for key in self.columns})
+
     def column(self, key: str) -> list[Any]:
         values = self.columns.setdefault(key, [])
         values += [None] * (len(self.lines) - len(values))
@@ -38,6 +44,8 @@ class GraphFile:
     edges: Records = field(default_factory=Records)
     labelled: bool = True
     """Whether the format's ids are only for its own use, and labels name the nodes."""
+    ended: list[int] = field(default_factory=list)
+    """The edges whose time runs out before the graph's does."""
 
 
 def read_xml(path: Path) -> GraphFile:
@@ -67,7 +75,7 @@ class _XmlReader:
         self.defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
         self.open: list[tuple[str, int, dict[str, Any]]] = []
         self.owners: list[str] = []
-        self.key = self.root = self.direction = ""
+        self.key = self.root = self.direction = self.last_time = ""
 
     def start(self, tag: str, values: dict[str, Any]) -> None:
         self.text.clear()
@@ -80,6 +88,7 @@ class _XmlReader:
         elif tag == "graph" and not self.open:
             if self.direction:
                 raise fault_at(self.path, line, "a second graph begins. Keep one in the file.")
+            self.last_time = values.get("end", "")
             unsaid = "undirected" if self.root == "gexf" else "directed"
             self.direction = values.get("edgedefault", values.get("defaultedgetype", unsaid))
         elif tag in ("attributes", "key", "attribute"):
@@ -95,6 +104,7 @@ class _XmlReader:
                 self.set(values.get("value", ""))
         elif tag in ("spell", "slice") and self.open:
             self.open[-1][2].setdefault("start", values.get("start", values.get("timestamp")))
+            self.open[-1][2]["end"] = values.get("end")
 
     def set(self, value: str) -> None:
         tag, _, record = self.open[-1]
@@ -113,6 +123,8 @@ class _XmlReader:
         elif tag == "edge":
             _, line, edge = self.open.pop()
             edge.pop("id", None)
+            if self.root == "gexf" and edge.pop("end", None) not in (None, self.last_time):
+                self.graph.ended.append(len(self.graph.edges.lines))
             said = edge.pop("type" if self.root == "gexf" else "directed", self.direction)
             self.graph.edges.add(line, edge | {"mutual": said not in ("directed", "true", "1")})
 

@@ -84,6 +84,10 @@ def _from_networkx(graph: Any, name: str, settings: DataSettings) -> Network:
 def _from_file(graph: GraphFile, path: Path, settings: DataSettings) -> Network:
     nodes, edges = graph.nodes, graph.edges
     listing = Table(path, {"id": column_of(nodes.column("id"))}, nodes.lines.__getitem__)
+    # Where every link ends, they are events, like calls. Otherwise these are no longer there.
+    if 0 < len(graph.ended) < len(edges.lines):
+        edges = edges.without(set(graph.ended))
+        listing.count(len(graph.ended), "links that have ended, dropped")
     listing.refuse(where(listing.columns["id"].is_null()), "id", "")
     keys = listing.columns["id"].cast(TEXT).combine_chunks()
     listing.refuse(pd.Index(nodes.column("id")).duplicated(), "id", "is given to two nodes.")
