@@ -1,0 +1,65 @@
+"""A run, and the runs with the same seed that it is set against."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from simulator.model import SocialNetwork
+from simulator.scenario import Scenario
+from simulator.scenario_file import load_scenario
+from simulator.web.world import World
+
+RUN, PLAIN, CONTROL = "run", "plain", "control"
+TITLES = {RUN: "This run", PLAIN: "Without reranker", CONTROL: "No recommender"}
+
+
+class Record(NamedTuple):
+    """What the charts need of a run, and all that is kept of a pinned one."""
+
+    kind: str
+    title: str
+    metrics: pd.DataFrame
+    measures: dict[str, dict[str, str]]
+
+
+class Comparison:
+    def __init__(self, world: World, settings: Scenario, with_plain: bool) -> None:
+        self._world = world
+        self.settings = settings
+        self.layout = world.layout(settings)
+        self.models = {RUN: world.model(settings)}
+        """By kind. All are at the same step."""
+        if settings.recommender.name != "none":
+            self._add(CONTROL, {"recommender": "none", "reranker": "none"})
+        self.compare_with_plain(with_plain)
+
+    @property
+    def run(self) -> SocialNetwork:
+        return self.models[RUN]
+
+    @property
+    def is_reranked(self) -> bool:
+        return "none" not in (self.settings.recommender.name, self.settings.reranker.name)
+
+    def compare_with_plain(self, wanted: bool) -> None:
+        if not (wanted and self.is_reranked):
+            self.models.pop(PLAIN, None)
+        elif PLAIN not in self.models:
+            self._add(PLAIN, {"reranker": "none"})
+
+    def step(self) -> None:
+        for model in self.models.values():
+            model.step()
+
+    def records(self) -> list[Record]:
+        return [
+            Record(kind, TITLES[kind], model.metrics, model.measures)
+            for kind, model in self.models.items()
+        ]
+
+    def _add(self, kind: str, changes: dict[str, Any]) -> None:
+        model = self._world.model(load_scenario(self.settings, changes))
+        while model.steps < self.run.steps:
+            model.step()
+        models = self.models | {kind: model}
+        self.models = {kind: models[kind] for kind in TITLES if kind in models}
