@@ -65,7 +65,7 @@ def _load(key: str, write: Callable[[], Path]) -> Work:
     return partial(load_population, DataSettings.model_validate({key: write()}))
 
 
-def _parse_and_encode(key: str, write: Callable[[], Path]) -> Work:
+def _parse_and_encode(key: str, write: Callable[[], Path], lists: tuple[str, ...] = ()) -> Work:
     path = write()
     as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(_IDS[key], pa.string()))
 
@@ -74,7 +74,8 @@ def _parse_and_encode(key: str, write: Callable[[], Path]) -> Work:
             table = pyarrow.parquet.read_table(path)
         else:
             table = pyarrow.csv.read_csv(path, convert_options=as_text)
-        return [pc.dictionary_encode(table[column]) for column in _IDS[key]]
+        items = [pc.list_flatten(pc.ascii_split_whitespace(table[column])) for column in lists]
+        return [pc.dictionary_encode(ids) for ids in [*table.select(_IDS[key]).columns, *items]]
 
     return work
 
@@ -106,9 +107,10 @@ def _parse_lines(write: Callable[[], Path]) -> Work:
     return work
 
 
-def _job(name: str, key: str, count: int, file: str) -> Job:
+def _job(name: str, key: str, count: int, file: str, *lists: str) -> Job:
     write = partial(_written, key, count, file)
-    rival = "pyarrow, parse and encode ids", partial(_parse_and_encode, key, write)
+    encoded = ", ".join(["ids", *lists])
+    rival = f"pyarrow, parse and encode {encoded}", partial(_parse_and_encode, key, write, lists)
     return Job(
         f"read {name}", partial(_load, key, write), rival=rival, repeats=3, large=count > 10**6
     )
@@ -119,6 +121,7 @@ JOBS = [
     _job("10M links, CSV", "edges", 10**7, "links.csv"),
     _job("10M links, Parquet", "edges", 10**7, "links.parquet"),
     _job("1M posts, CSV", "posts", 10**6, "posts.csv"),
+    _job("1M posts, CSV, with lists", "posts", 10**6, "posts.csv", "hashtags", "mentions"),
     _job("1M posts, Parquet", "posts", 10**6, "posts.parquet"),
     Job(
         "read 200k tweets, 560 MB of API JSON Lines",

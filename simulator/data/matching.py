@@ -28,7 +28,7 @@ class Members(NamedTuple):
 
 
 def check_match(names: pa.Array, part: Members, whole: Members) -> None:
-    """Refuse `part` if its ids are plainly not those of `whole`. Otherwise note the strangers."""
+    """Refuse `part` if hardly any of its ids are in `whole`, or many are spelled another way."""
     shared, strangers = (part.has & whole.has).sum(), part.has & ~whole.has
     if not strangers.any():
         return
@@ -36,7 +36,10 @@ def check_match(names: pa.Array, part: Members, whole: Members) -> None:
     others = names.filter(whole.has & ~part.has).to_pylist()
     spellings = {_loosely(name): name for name in others}
     twins = [(name, spellings[_loosely(name)]) for name in theirs if _loosely(name) in spellings]
-    if 2 * len(twins) > min(len(theirs), len(others)) or not shared:
+    smaller = min(part.has.sum(), whole.has.sum())
+    if shared <= smaller // 100 or len(twins) > max(
+        smaller / 10, min(len(theirs), len(others)) / 2
+    ):
         if twins:
             theirs, others = map(list, zip(*twins, strict=True))
         raise InputError(

@@ -59,6 +59,9 @@ def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
     note_lookalikes(names, tables[main])
     if len(tables) > 1:
         members = {key: Members.of(tables[key], len(names), *numbers[key]) for key in tables}
+        if posts and main == "edges":
+            # Mentions spread nothing: it is the authors who must be in the network.
+            members["posts"] = Members.of(posts.table, len(names), *numbers["posts"][:2])
         for key in [key for key in tables if key != main]:
             check_match(names, members[key], members[main])
 

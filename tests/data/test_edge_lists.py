@@ -188,6 +188,7 @@ def test_the_order_of_day_and_month_is_never_guessed(tmp_path):
             "# c\nsource,target,weight\n\na,b,1\n# c\nb,c,-2\n",
             "line 6: the weight '-2' must be above 0",
         ),
+        ('"a","b",\n"c","d",2\n', "line 2: the table has 2 columns"),
         ("1 2 1\n2 3 0\n", "line 2: the weight '0' must be above 0"),
         ("1 2 1\n2 3 inf\n", "line 2: the weight 'inf' is not a number"),
         ('source,target,weight\n"a\nb",c,1\nb,c,\n', "line 4: the weight is empty"),

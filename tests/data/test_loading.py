@@ -124,7 +124,7 @@ def test_with_edges_posts_add_users_but_no_links():
     assert pairs(population) == list(LINKS.itertuples(index=False, name=None))
     assert len(population.labels) == 6
     assert originals(population) == [("ann", "", ""), ("eve", "", "")]
-    assert "2 of its 4 users are not in the edges frame" in notes(population)
+    assert "1 of its 2 users are not in the edges frame" in notes(population)
 
 
 @pytest.mark.parametrize("ids", [["1", "2", "3"], ["@ann", "@bo", "@cy"], ["Ann", "Bo", "cy"]])
@@ -138,6 +138,14 @@ def test_ids_that_do_not_match_are_an_error_with_examples(ids, key):
     frame = pd.DataFrame(dict(zip(columns[key], (ids, ids[::-1]), strict=True)))
     with pytest.raises(InputError, match=f"do not match .*'{ids[0]}'.* the second 'ann'"):
         load_population(DataSettings(), graph=LINKS, **{key: frame})
+
+
+def test_a_chance_match_is_no_match_and_a_stray_spelling_no_mismatch():
+    links = pd.DataFrame({"source": range(1, 300), "target": 0})
+    with pytest.raises(InputError, match="1 of 201 are in both"):
+        load_population(DataSettings(), graph=links, users=pd.DataFrame({"user": range(299, 500)}))
+    users = pd.DataFrame({"user": ["007", *range(8, 100)]})
+    assert "such as '007'" in notes(load_population(DataSettings(), graph=links, users=users))
 
 
 def test_the_users_table(tmp_path):

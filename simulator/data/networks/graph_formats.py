@@ -58,6 +58,8 @@ def read_xml(path: Path) -> GraphFile:
         except expat.ExpatError as error:
             cause = f"the XML is cut short or not valid ({expat.ErrorString(error.code)})."
             raise fault_at(path, error.lineno, cause) from None
+        except LookupError as error:
+            raise fault_at(path, 1, f"{error}. Save the file as UTF-8.") from None
     return reader.graph
 
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from recommenders.compiled import Array
 from simulator.data.tabular.ids import Ids, as_ids, changed, id_text, where
+from simulator.data.tabular.json_lines import text_array
 from simulator.data.tabular.table import TEXT, Table
 
 _WORD = r"\pL\pM\pN_"
@@ -85,7 +86,7 @@ def _listed(table: Table, column: str, separators: str) -> Items:
         lists = [_parsed(cell) for cell in cells.names.to_pylist()]
         broken = cells.flagged(np.array([each is None for each in lists], bool))
         table.refuse(broken, column, 'is not a list like ["a", "b"].')
-        rows, items = _spread(Ids(cells.codes, pa.array(lists, pa.large_list(TEXT))).texts())
+        rows, items = _spread(Ids(cells.codes, text_array(lists, pa.large_list(TEXT))).texts())
     else:
         rows, items = _split(values.cast(TEXT), separators)
     found = Items(rows, as_ids(Ids.of(items), table, column, rows))
@@ -99,7 +100,8 @@ def _split(values: pa.ChunkedArray, separators: str) -> tuple[Array, Any]:
         others = separators.removesuffix(r"\s")
         data = bytes(text.buffers()[2] or b"")
         if not any(mark.encode() in data for mark in others):
-            return _spread(pc.utf8_split_whitespace(text))
+            split = pc.ascii_split_whitespace if data.isascii() else pc.utf8_split_whitespace
+            return _spread(split(text))
         separators += r"\pZ"
     return _spread(pc.split_pattern_regex(values, f"[{separators}]+"))
 

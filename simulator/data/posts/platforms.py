@@ -20,6 +20,9 @@ from simulator.data.tabular.table import TEXT, Table
 RETWEET = re.compile(r"^RT (?P<handle>@\w+)")
 _BATCH_ROWS = 1 << 14
 _LOOK_AHEAD = 100
+# What tells the API's records from someone's own table.
+_V1_FIELDS = {"id_str", "entities", "retweeted_status"}
+_V2_FIELDS = {"entities", "referenced_tweets", "edit_history_tweet_ids", "author", "__twarc"}
 
 
 class Post(NamedTuple):
@@ -71,15 +74,12 @@ def platform_of(path: Path) -> Converter | None:
     for _, record in islice(records(path), _LOOK_AHEAD):
         if "did" in record and "time_us" in record:
             return _jetstream_posts
-        if isinstance(record.get("user"), dict) and "created_at" in record:
+        if isinstance(record.get("user"), dict) and record.keys() & _V1_FIELDS:
             return _twitter_v1
         is_tweet = "author_id" in record and record.keys() & _V2_FIELDS
         if is_tweet or isinstance(record.get("data"), list | dict):
             return _twitter_v2
     return None
-
-
-_V2_FIELDS = {"entities", "referenced_tweets", "edit_history_tweet_ids", "author", "__twarc"}
 
 
 def _stream(path: Path, convert: Converter, what: str) -> Table:
@@ -112,6 +112,8 @@ def _stream(path: Path, convert: Converter, what: str) -> Table:
         raise InputError(f"{path} holds no {what} that were not deleted.")
     columns = dict(zip(read.column_names, read.columns, strict=True))
     line = columns.pop("line")
+    if columns["timestamp"].null_count == len(read):
+        del columns["timestamp"]  # v2 gives times only when asked.
     table = Table(path, columns, lambda row: line[row].as_py(), handles=found.handles)
     table.count(others[what], f"records that hold no {what}, passed over")
     table.count(deleted.sum(), f"{what} that were later deleted, dropped")
@@ -120,7 +122,7 @@ def _stream(path: Path, convert: Converter, what: str) -> Table:
 
 def _column(name: str, values: tuple[Any, ...]) -> pa.Array:
     if name in ("hashtags", "mentions"):
-        return pa.array(values, pa.large_list(TEXT))
+        return text_array(values, pa.large_list(TEXT))
     return text_array([value if value is None else str(value) for value in values])
 
 
@@ -173,7 +175,7 @@ def _twitter_v2(record: Record, found: Found) -> Iterator[Post]:
 
 def _tweet_v2(tweet: Record, included: dict[str, Record], found: Found) -> Iterator[Post]:
     author = _user(tweet["author"], found) if tweet.get("author") else tweet["author_id"]
-    own = _id(tweet), author, tweet["created_at"]
+    own = _id(tweet), author, tweet.get("created_at")
     whole = tweet.get("note_tweet") or tweet
     entities = whole.get("entities")
     hashtags = entities and [str(tag["tag"]) for tag in entities.get("hashtags") or ()]
@@ -182,7 +184,7 @@ def _tweet_v2(tweet: Record, included: dict[str, Record], found: Found) -> Itera
     for reference in tweet.get("referenced_tweets") or ():
         if reference["type"] == "retweeted":
             original = included.get(reference["id"], reference)
-            if "created_at" in original and "author_id" in original:
+            if "author_id" in original and ("created_at" in original) == ("created_at" in tweet):
                 yield from _tweet_v2(original, {}, found)
             named = RETWEET.match(tweet.get("text") or "")
             credited = original.get("author_id") or (named and named["handle"])

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders import InputError
-from recommenders.compiled import Array
+from recommenders.compiled import Array, thread_count
 from simulator.data.posts.handles import Handles
 from simulator.data.posts.items import Items, read_hashtags, read_mentions
 from simulator.data.posts.platforms import RETWEET, read_platform_posts
@@ -55,12 +55,15 @@ def read_posts(source: Any, settings: DataSettings) -> Posts:
     if has("repost_of") and not has("post_id"):
         raise InputError(f"{table.source} has a column `repost_of`, but no `post_id`.")
     text = _text(table)
-    with ThreadPoolExecutor(1) as pool:
-        numbering = pool.submit(_number_posts, table)
-        tags, users = read_hashtags(table, text), read_ids(table, "user", required=True)
+    with ThreadPoolExecutor(thread_count()) as pool:
+        numbering, tagging = (
+            pool.submit(_number_posts, table),
+            pool.submit(read_hashtags, table, text),
+        )
+        users = read_ids(table, "user", required=True)
         times = read_times(table, "timestamp", settings.day_first) if has("timestamp") else None
         repost_of_users = _without_placeholders(read_ids(table, "repost_of_user"), users)
-        ids, own, reposted = numbering.result()
+        (ids, own, reposted), tags = numbering.result(), tagging.result()
     if _spells_out_nothing(table, (reposted < 0) & (repost_of_users.codes < 0)):
         cells = table.columns["hashtags"]
         tags = tags.chosen(~where(pc.is_in(cells, pa.array(_NOTHING, cells.type)))[tags.rows])

@@ -21,7 +21,7 @@ _SAMPLE_BYTES = 1 << 16
 SPACES = " "
 COMMENT = ("#", "%", "```")
 _SEPARATORS = "\t;|,"
-_SAMPLE_LINES = 1000
+_SAMPLE_LINES = 400
 _LONGEST_PREAMBLE = 30
 # Between spaces, these stay one cell: a quoted name, NetworkX's attributes, a date with its time.
 _CELL = re.compile(r'"([^"]*)"(?!\S)|(\{.*\}|\d+[-/.]\d+[-/.]\d+ \d+:\S+|[^ \t\r\n]+)')
@@ -165,10 +165,8 @@ def _likeliest_separator(samples: dict[str, list[Row]], lines: list[str]) -> str
 def _without_title(rows: list[Row], lines: list[str]) -> list[Row]:
     """A title has another width than the rows. It is one cell, or an empty line follows it."""
     widths = Counter(_filled(cells) for _, cells in reversed(rows))
-    first = next(
-        (n for n, row in enumerate(rows) if _filled(row[1]) == max(widths, key=widths.__getitem__)),
-        0,
-    )
+    usual = max(widths, key=widths.__getitem__, default=0)
+    first = next((place for place, (_, cells) in enumerate(rows) if _filled(cells) == usual), 0)
     between = lines[rows[first - 1][0] : rows[first][0] - 1] if first else []
     set_apart = any(not line.strip(_SEPARATORS + " \r\n") for line in between)
     is_title = set_apart or all(len(cells) == 1 for _, cells in rows[:first])
@@ -181,14 +179,14 @@ def _is_header(rows: list[Row], layout: Layout, path: Path) -> bool:
     (line, first), below = rows[0], [[cell.strip() for cell in row[1]] for row in rows[1:]]
     first = [cell.strip() for cell in first]
     ids = Counter(cell for cells in below for cell in cells[:2])
-    if any(_VALUE.fullmatch(cell) for cell in first) or any(
-        ids[cell] for cell in first[:2] if cell
-    ):
+    recurs = any(ids[cell] for cell in first[:2] if cell)
+    if recurs or any(_VALUE.fullmatch(cell) for cell in first):
         return False
-    if not layout.unnamed:
+    # pandas gives its column of row numbers no name.
+    if not layout.unnamed or (not first[0] and all(first[1:]) and len(first) > 2):
         return True
-    for column in zip(*below, strict=False):
-        if all(_VALUE.fullmatch(cell) for cell in column):
+    for name, *column in zip(first, *below, strict=False):
+        if name and column and all(_VALUE.fullmatch(cell) for cell in column):
             return True
     # user1 and user2 name columns, unless user3 comes next.
     shapes = {re.sub(r"\d+", "", cell) for cell in ids}

@@ -131,7 +131,7 @@ def as_ids(ids: Ids, table: Table, column: str, rows: Array | None = None) -> Id
         names = pa.array([None if n != n else id_text(n) for n in numbers.tolist()], TEXT)
     else:
         names = ids.names.cast(TEXT)
-        if pc.all(pc.or_(pc.ascii_is_alnum(names), pc.equal(names, ""))).as_py() is not False:
+        if _are_plain(names):
             return ids.renamed(names)
         names = tidied(names)
         if table.separator and pc.any(pc.starts_with(names, "'")).as_py():
@@ -145,6 +145,12 @@ def as_ids(ids: Ids, table: Table, column: str, rows: Array | None = None) -> Id
             "and is no exact id. Read or save that column as text.",
         )
     return ids.renamed(names)
+
+
+def _are_plain(names: pa.Array) -> bool:
+    """Whether they hold only digits, letters and the like, so that there is nothing to tidy."""
+    text = np.frombuffer(names.buffers()[2] or b"", np.uint8)
+    return bool(text.min(initial=127) >= ord("/") and text.max(initial=0) < 128)
 
 
 def tidied(names: pa.Array) -> pa.Array:

@@ -1,7 +1,7 @@
 """JSON Lines: a record at a time, or as a table."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -73,12 +73,14 @@ def json_header(path: Path, most: int | None = None) -> list[str]:
     return list({key: None for _, record in islice(records(path), most) for key in _flat(record)})
 
 
-def text_array(texts: list[Any]) -> pa.Array:
+def text_array(texts: Sequence[Any], kind: pa.DataType = TEXT) -> pa.Array:
     try:
-        return pa.array(texts, TEXT)
+        return pa.array(texts, kind)
     except UnicodeEncodeError:
         # Text that was cut inside an emoji ends in half of it.
-        return pa.array([text and text.encode(errors="replace").decode() for text in texts], TEXT)
+        return pa.array(
+            json.loads(json.dumps(texts, ensure_ascii=False).encode(errors="replace")), kind
+        )
 
 
 def _is_exact(role: str, column: pa.ChunkedArray) -> bool:

@@ -115,8 +115,8 @@ POSTS = Layout(
         "timestamp": _TIME,
         "repost_of": "referenced_tweets.retweeted.id retweet_of retweeted_status_id "
         "retweet_status_id retweeted_tweet_id retweet_tweetid retweeted_id retweet_id",
-        "repost_of_user": "retweeted_user_id retweet_user_id retweeted_user retweeted_username "
-        "retweet_screen_name",
+        "repost_of_user": "retweeted_user_id retweet_user_id retweeted_status_user_id "
+        "retweeted_user retweeted_username retweet_screen_name",
         "hashtags": "entities.hashtags hashtag tags",
         "mentions": "entities.mentions user_mentions mentions_user_id mention",
         "text": "full_text tweet_text tweet content",
