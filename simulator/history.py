@@ -24,6 +24,9 @@ class Change(NamedTuple):
 class History(list[Change]):
     """In the order of events."""
 
+    added_count = 0
+    """All new links so far, whether or not they stayed."""
+
     def note_new(self, step: int, graph: Graph, proposed: Mapping[str, Links]) -> Links:
         """Note and return the proposed links that are new, each under its first origin."""
         lots = [links.without_self_links().sorted() for links in proposed.values()]
@@ -33,6 +36,7 @@ class History(list[Change]):
         new = new[~graph.has(links)[new]]
         for index, origin in enumerate(proposed):
             self.append(Change(step, origin, links[new[origins[new] == index]]))
+        self.added_count += len(new)
         return links[new]
 
     def added(self, steps: range) -> Links:

@@ -126,6 +126,7 @@ def test_every_row_is_a_real_change_and_replays_in_any_order(network, unfollowin
                 literal.remove_edge(source, target)
             else:
                 literal.add_edge(source, target, weight=1)
+        assert model.history.added_count == (table["origin"] != UNFOLLOWED).sum()
         replayed = network_at(model.dataset.graph, table.sample(frac=1, random_state=0), step)
         for graph in (model.graph, replayed):
             assert nx.utils.edges_equal(
