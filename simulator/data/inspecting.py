@@ -9,7 +9,7 @@ from recommenders import Graph
 from recommenders.compiled import Array, kernel, rows_of
 from simulator.data.files import format_of
 from simulator.data.loading import load_population, starting
-from simulator.data.population import read_users
+from simulator.data.population import NoLinksError, read_users
 from simulator.data.posts.platforms import platform_of
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.ids import number_together, read_ids
@@ -27,7 +27,10 @@ def describe(settings: DataSettings, **in_memory: Any) -> list[str]:
         names, (users,) = number_together([read_ids(table, "user", required=True)])
         users_frame([(table, users)], len(names))
         return [*table.notes, f"{len(names):,} users."]
-    population = load_population(settings, **in_memory)
+    try:
+        population = load_population(settings, **in_memory)
+    except NoLinksError as error:
+        return [*error.notes, str(error)]
     dataset = starting(population, settings)
     graph, corpus, lines = dataset.graph, dataset.corpus, list(dataset.provenance.notes)
     events = population.links.without_self_links()

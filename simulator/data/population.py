@@ -26,6 +26,12 @@ from simulator.data.tabular.times import span
 from simulator.data.users import users_frame
 
 
+class NoLinksError(InputError):
+    """No run can start from this data, but `notes` still say what it holds."""
+
+    notes: list[str]
+
+
 def read_population(sources: Mapping[str, Any], settings: DataSettings) -> Population:
     """`sources` has paths, frames or graphs, under the keys of the [data] table."""
     files = {key: path for key, path in sources.items() if isinstance(path, Path)}
@@ -84,7 +90,9 @@ def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
         hint = " It has no reposts or mentions of others: add a network as `edges`." * (
             main == "posts"
         )
-        raise InputError(f"{tables[main].source} gives no links between users.{hint}")
+        error = NoLinksError(f"{tables[main].source} gives no links between users.{hint}")
+        error.notes = tables[main].notes
+        raise error
 
     described = [(tables["users"], numbers["users"][0])] if "users" in tables else []
     if network and network.attributes is not None:

@@ -72,6 +72,8 @@ def test_inspect_a_network_a_users_table_and_a_scenario(weakties, tmp_path):
         assert fact in network
     assert "undirected" in weakties("inspect", "links.txt", "--undirected").out
     assert "2 values of `group`" in weakties("inspect", "users.csv").out
+    save(tmp_path / "tags.csv", "user,hashtags\na,x y\n")
+    assert "1 posts with 2 hashtags" in weakties("inspect", "tags.csv").out
     both = weakties("inspect", "posts.csv", "--set", "edges=links.txt", "--set", "columns.user=who")
     assert "50.0% (1 of 2" in both.out
     assert both.out == weakties("inspect", "s.toml").out

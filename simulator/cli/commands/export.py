@@ -22,7 +22,8 @@ def command(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write a run's network at any step, for Gephi or other tools."""
+    from simulator.cli.terminal import say
     from simulator.experiments.exporting import export
 
     timeline = export(folder, out, step, overwrite)
-    print(f"Wrote a network of {len(timeline.links):,} links to {out}.")
+    say(f"Wrote a network of {len(timeline.links):,} links to {out}.")

@@ -27,6 +27,7 @@ def command(
 ) -> None:
     """Say what is read from a file, and what is dropped and assumed."""
     from recommenders.settings import plain_name
+    from simulator.cli.terminal import say
     from simulator.data.inspecting import describe, key_for
     from simulator.data.named import NAMED
     from simulator.scenario_file import load_scenario, parse_assignments, shipped_scenarios
@@ -46,4 +47,4 @@ def command(
     elif file not in given.values():
         given[f"data.{key_for(path, load_scenario(None, given).data)}"] = file
     for line in describe(load_scenario(scenario, given).data):
-        print(line)
+        say(line)

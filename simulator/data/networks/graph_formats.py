@@ -9,7 +9,7 @@ from xml.parsers import expat
 
 from simulator.data.files import decoded, fault_at, opened, read_bytes
 
-MOST_VERTICES = 50_000_000
+MOST_VERTICES = 10_000_000
 
 
 @dataclass

@@ -32,7 +32,11 @@ def read_delimited(path: Path, layout: Layout, has_header: bool | None) -> Table
     dialect, above = sniff(path, layout, has_header)
 
     def line_of(row: int) -> int:
-        return next(islice(_rows(read_bytes(path), dialect, path, []), row, None))[0]
+        data = read_bytes(path)
+        ends = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+        if ends + (data[-1:] not in b"\r\n") == len(above) + len(table):
+            return dialect.first_line + row
+        return next(islice(_rows(data, dialect, path, []), row, None))[0]
 
     table = Table(path, {}, line_of, dialect.separator, [line.strip() for line in above])
     titles = above[: len(above) - any(dialect.header)]

@@ -112,8 +112,9 @@ def read_ids(table: Table, column: str, required: bool = False, repeating: bool 
     if repeating:
         ids = as_ids(Ids.of(values), table, column)
     else:
+        whole = values.cast(TEXT) if pa.types.is_string(values.type) else values
         ids = as_ids(
-            Ids(np.arange(len(values), dtype=np.int32), values.combine_chunks()), table, column
+            Ids(np.arange(len(whole), dtype=np.int32), whole.combine_chunks()), table, column
         )
     if required:
         table.refuse(ids.codes < 0, column, "is empty.")
