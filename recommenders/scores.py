@@ -65,21 +65,23 @@ def users_of(wanted: Rows) -> Array:
 
 
 def matrix_of_lists(
-    user_count: int, users: Array, lists_of: Callable[[Array], tuple[Array, Array]]
+    user_count: int, users: Array, size: int, lists_of: Callable[[Array], tuple[Array, Array]]
 ) -> sp.csr_array:
     """A sparse users × users matrix of scores, from a batch of the sorted `users` at a time.
 
-    `lists_of` gives their candidates and scores, a row each, with NOBODY in empty places.
+    `lists_of` gives their candidates and scores, a row of `size` each, with NOBODY in empty places.
     """
-    starts = np.zeros(user_count + 1, np.int32)
-    items, values = [np.empty(0, np.int32)], [np.empty(0)]
+    if len(users) * size >= 2**31:
+        raise InputError(f"{size:,} others for each of {len(users):,} users are too many to hold.")
+    sizes = np.zeros(user_count + 1, np.int32)
+    items, values, end = np.empty(len(users) * size, np.int32), np.empty(len(users) * size), 0
     for some in batches(users.astype(np.int32), BATCH_USERS):
         candidates, scores = lists_of(some)
         filled = candidates != NOBODY
-        starts[some + 1] = filled.sum(axis=1)
-        items.append(candidates[filled])
-        values.append(scores[filled])
-    entries = (np.concatenate(values), np.concatenate(items), starts.cumsum(dtype=np.int32))
+        sizes[some + 1] = filled.sum(axis=1)
+        first, end = end, end + int(filled.sum())
+        items[first:end], values[first:end] = candidates[filled], scores[filled]
+    entries = (values[:end], items[:end], sizes.cumsum(dtype=np.int32))
     return sp.csr_array(entries, shape=(user_count, user_count))
 
 

@@ -10,12 +10,16 @@ from threadpoolctl import threadpool_limits
 
 from recommenders.base import Grid, Recommender, link_grid
 from recommenders.compiled import Array, Rows, in_parallel, kernel, share_of
+from recommenders.errors import InputError
 from recommenders.graph import Graph, Orientation, with_values
 from recommenders.models.least_squares import alternate, dot
 from recommenders.models.pools import PooledScores, Sampler
 from recommenders.models.walks import Money
 from recommenders.randomness import stream
 from recommenders.scores import BlockUse, DenseScores, Scores, block_size
+
+# Beyond it, squared residuals overflow float32.
+_MOST_CONFIDENCE = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,8 +146,13 @@ class IMF(Recommender):
     def _improve(
         self, graph: Graph, seed: int, users: Array, candidates: Array, iterations: int
     ) -> Scores:
-        liked = self.liked(graph)
-        alternate(liked * self.alpha, users, candidates, self.regularisation, iterations)
+        liked = self.liked(graph) * self.alpha
+        if liked.data.max(initial=0) > _MOST_CONFIDENCE:
+            raise InputError(
+                "imf: alpha times a link's weight is over 10¹². Scale the weights down, or set "
+                "log_weights=true."
+            )
+        alternate(liked, users, candidates, self.regularisation, iterations)
         scores = FactorScores(users, candidates, scored=np.diff(liked.indptr) > 0)
         if not self.shortlist:
             return scores

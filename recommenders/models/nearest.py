@@ -16,15 +16,15 @@ _SIGN = np.uint64(1 << 63)
 def nearest(similarities: ProductScores, count: int, tie_key: int, users: Array) -> sp.csr_array:
     """Row u, for each of the sorted `users`, holds its `count` highest scores for other users."""
     user_count = similarities.query.shape[0]
-    product = similarities.operands(user_count)
+    product, size = similarities.operands(user_count), min(count, user_count)
 
     def lists_of(some: Array) -> tuple[Array, Array]:
-        shape = (len(some), min(count, user_count))
+        shape = (len(some), size)
         lists = np.full(shape, NOBODY, np.int32), np.empty(shape)
         in_parallel(_nearest, *product, some, tie_key, *lists)
         return lists
 
-    return matrix_of_lists(user_count, users, lists_of)
+    return matrix_of_lists(user_count, users, size, lists_of)
 
 
 @helper

@@ -7,6 +7,7 @@ import scipy.sparse as sp
 from pydantic import Field
 
 from recommenders.base import Grid
+from recommenders.errors import InputError
 from recommenders.graph import Graph
 from recommenders.models.walk_sums import WalkSums
 from recommenders.models.walks import EndlessWalker, Walker
@@ -59,5 +60,14 @@ class LocalPath(Walker):
     """β: what each link past the second multiplies a path's worth by."""
 
     def walks(self, graph: Graph) -> WalkSums:
+        links = graph.neighbours(self.orientation, self.weighted)
+        totals = np.ones(graph.user_count)
+        for _ in range(self.longest):
+            totals = 1 + links @ totals
+        if totals.max(initial=0) > np.finfo(np.float32).max:
+            raise InputError(
+                f"local_path: the weights of paths of {self.longest} links add up to over 10³⁸. "
+                "Scale the weights down, or set weighted=false."
+            )
         worth = [self.beta**extra for extra in range(self.longest - 1)]
-        return WalkSums.alone([graph.neighbours(self.orientation, self.weighted)], [0, 0, *worth])
+        return WalkSums.alone([links], [0, 0, *worth])

@@ -29,7 +29,7 @@ class Sampler:
         user_count = len(allowed.linked)
 
         def lists_of(source: Scores, some: Array) -> tuple[Array, Array]:
-            # Rows that are never written take no memory.
+            # Kernels want a row for every user, but pages that are never written take no memory.
             candidates = np.empty((user_count, self.size), np.int32)
             scores = np.empty(candidates.shape)
             candidates[some] = NOBODY
@@ -38,7 +38,7 @@ class Sampler:
 
         union = sp.csr_array((user_count, user_count), dtype=bool)
         for source in self.sources:
-            top = matrix_of_lists(user_count, users, partial(lists_of, source))
+            top = matrix_of_lists(user_count, users, self.size, partial(lists_of, source))
             union = union + with_values(top, np.ones(top.nnz, bool))
         union.sort_indices()
         return union

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -53,7 +53,7 @@ class WalkSums(DenseScores):
         in_parallel(work)
 
 
-@intrinsic
+@cast(Any, intrinsic)
 def _add_lanes(typing: Any, total: Any, weight: Any, lanes: Any) -> Any:
     """total += weight · lanes, on float32 rows of `_LANES`. A plain loop takes twice as long."""
 

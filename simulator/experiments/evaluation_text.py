@@ -5,6 +5,7 @@ import math
 import pandas as pd
 import tomli_w
 
+from recommenders.components import as_table
 from recommenders.evaluation.comparison import Evaluation
 from recommenders.evaluation.tuning import Tuning
 
@@ -38,7 +39,7 @@ def row_names(table: pd.DataFrame) -> list[str]:
 
 
 def _shortened(texts: pd.Series) -> list[str]:
-    names = {text: text.partition(":")[0] for text in texts if "=" in text}
+    names = {text: as_table(text)["name"] for text in texts if "=" in text}
     taken = [*names.values(), *(set(texts) - set(names))]
     return [
         f"{names[text]}:…"

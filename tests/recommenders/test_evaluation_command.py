@@ -119,9 +119,9 @@ def test_all_runs_everything_and_the_plot_shows_each_row():
 
 def test_long_names_are_shortened_only_where_they_stay_distinct():
     long = "query=out,document=out,weighted=false"
-    names = [f"bm25:{long}", f"vsm:{long}", "vsm", "qll:gamma=1"]
+    names = [f"mine:Own:{long}", f"vsm:{long}", "vsm", "qll:gamma=1"]
     table = pd.DataFrame({"recommender": names, "reranker": "none"})
-    assert row_names(table) == ["bm25:…", *names[1:]]
+    assert row_names(table) == ["mine:Own:…", *names[1:]]
 
 
 @pytest.mark.parametrize(

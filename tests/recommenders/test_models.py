@@ -233,3 +233,20 @@ def test_nearest_users_are_those_of_the_top_k_kernel(network, name, count, seed)
         lists.links().sources, lists.links().targets, lists.scores[lists.filled], strict=True
     )
     assert sorted(zip(found.row, found.col, found.data, strict=True)) == sorted(expected)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", [1e-12, 1e9, 1e15])
+@pytest.mark.parametrize(
+    "name",
+    [name for name, kind in RECOMMENDERS.built_in.items() if "weighted" in kind.model_fields],
+)
+def test_extreme_weights_give_finite_scores_or_a_refusal(name, scale):
+    graph = Graph(WEIGHTED.labels, WEIGHTED.follows * scale)
+    model = RECOMMENDERS.build(f"{name}:weighted=true{',factors=8' * (name == 'imf')}")
+    if scale == 1e15 and name in ("imf", "local_path"):
+        with pytest.raises(InputError, match="Scale the weights down"):
+            model.recommend(graph)
+    else:
+        lists = model.recommend(graph)
+        assert np.isfinite(lists.scores[graph.degrees("out") > 2, 0]).all()

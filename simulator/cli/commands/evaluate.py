@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from simulator.cli import options
+
 
 def command(
     edges: Annotated[Path, Argument(help="The network: an edge list or a graph file.")],
@@ -27,7 +29,7 @@ def command(
     tune: Annotated[
         bool, Option("--tune", help="Choose each parameter you leave out on validation links.")
     ] = False,
-    undirected: Annotated[bool, Option("--undirected", help="Links have no direction.")] = False,
+    undirected: options.Undirected = False,
     recommend_followers: Annotated[
         bool, Option("--recommend-followers", help="Allow those who already follow the user.")
     ] = False,
@@ -37,13 +39,17 @@ def command(
     seed: Annotated[int, Option(help="For the split, the communities, models and ties.")] = 0,
     settings: Annotated[
         list[str] | None,
-        Option("--set", help="A key of the [data] table, such as data.third_column=time."),
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="A key of the [data] table, such as data.third_column=time.",
+        ),
     ] = None,
     out: Annotated[Path | None, Option(help="Write the table to this CSV file.")] = None,
     plot: Annotated[
         Path | None, Option(help="Plot accuracy against structure, as .png, .svg or .pdf.")
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that exist.")] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Compare recommenders on held-out links."""
     from rich.console import Console
@@ -51,6 +57,7 @@ def command(
 
     from recommenders import InputError
     from recommenders.components import as_nested
+    from simulator.cli.terminal import say
     from simulator.data.writing import refuse_to_overwrite, write_csv
     from simulator.experiments.evaluation import evaluate
     from simulator.experiments.evaluation_text import describe
@@ -63,8 +70,7 @@ def command(
             raise InputError(f"{path} is named twice. Each output needs a file of its own.")
         refuse_to_overwrite(path, overwrite)
 
-    log = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    with log.status("") as status:
+    with Console(stderr=True).status("") as status:
         evaluation = evaluate(
             edges,
             recommender,
@@ -79,7 +85,7 @@ def command(
             recommend_followers=recommend_followers,
             data=as_nested(each.removeprefix("data.") for each in settings or ()),
             progress=lambda doing: status.update(Text(doing)),
-            note=log.print,
+            note=lambda fact: say(fact, "dim", aside=True),
         )
     print(describe(evaluation))
     if out:
