@@ -1,0 +1,180 @@
+"""One calibration, from a scenario to its folder."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import tomli_w
+
+from recommenders import Communities, InputError, Links
+from recommenders.randomness import stream
+from simulator import preparation
+from simulator.calibration import growth
+from simulator.calibration.comparison import MODELS, compare, plot
+from simulator.calibration.fitting import Tables, fit
+from simulator.data.dataset import Dataset
+from simulator.data.loading import load_population, starting
+from simulator.data.tabular.times import span
+from simulator.data.writing import atomically, write_csv
+from simulator.experiments import results
+from simulator.experiments.style import save_figure, styled
+from simulator.scenario import Scenario
+from simulator.scenario_file import Source, load_scenario, scenario_name, to_toml
+
+COMPARISON, FIGURE, SCENARIO, MANIFEST = FILES = (
+    "calibration.csv",
+    "calibration.png",
+    "calibrated.toml",
+    "calibration.json",
+)
+START = 0.8
+MOST_REPLICATES = 1000
+
+
+@dataclass(frozen=True)
+class Calibration:
+    folder: Path
+    organic: Tables
+    """The fitted rules, as a scenario's `organic` table."""
+    scenario: Scenario
+    """The scenario with those rules in place of its own."""
+    comparison: pd.DataFrame
+    """A row for each step and measure, as in `calibration.csv`."""
+    notes: list[str]
+    """What was read, what was fitted on, and what was taken from the future."""
+
+    @property
+    def final(self) -> pd.DataFrame:
+        """The comparison at the end of the real future, by measure."""
+        last = self.comparison[self.comparison["step"] == self.scenario.steps]
+        return last.drop(columns="step").set_index("measure")
+
+    def as_toml(self) -> str:
+        return tomli_w.dumps({"steps": self.scenario.steps, "organic": self.organic})
+
+
+def calibrate(
+    scenario: Source = None,
+    changes: dict[str, Any] | None = None,
+    *,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    replicates: int = 10,
+    stretch: float = 0.5,
+    watch: Callable[[int, int], None] = lambda done, total: None,
+    **in_memory: Any,
+) -> Calibration:
+    """Fit organic growth on the starting network's history, and set it beside the real future.
+
+    Args:
+        replicates: How many runs of each model give the intervals.
+        stretch: The share of the starting network's links, the latest, to fit on.
+        watch: Called with the number of finished runs and of all runs.
+        in_memory: `graph`, `posts`, `users` or `test_edges`, as for `SocialNetwork`.
+    """
+    name, settings = f"{scenario_name(scenario)}-calibration", load_scenario(scenario, changes)
+    _check(settings, replicates, stretch)
+    if out is None and overwrite:
+        out = Path("outputs", name)
+    if out is not None:
+        results.check_folder(Path(out), FILES, settings, overwrite)
+    future_given = settings.data.test_edges or in_memory.get("test_edges") is not None
+    if settings.data.start is None and not future_given:
+        settings = load_scenario(settings, {"data.start": START})
+    dataset, past, cut, end = _load(settings, in_memory)
+
+    fitted, steps = fit(dataset.graph, past, cut, stretch), settings.steps
+    tables = fitted.tables((end - cut) / steps)
+    models = dict(zip(MODELS, (tables, fitted.uniform_tables((end - cut) / steps)), strict=True))
+    blank = growth.without_future(dataset, tables, steps)
+    settings = _with_rules(settings, tables)
+
+    communities = _starting_communities(settings, dataset)
+    real_steps = growth.real_steps(dataset, cut, steps)
+    real = growth.measure_growth(
+        dataset.graph, real_steps, growth.with_newcomers(communities, dataset.graph)
+    )
+    communities = growth.with_newcomers(communities, blank.graph)
+    runs: dict[str, list[pd.DataFrame]] = {model: [] for model in MODELS}
+    for replicate in range(replicates):
+        seed = stream(settings.seed, "calibration", replicate)
+        for model, rules in models.items():
+            simulated = growth.simulated_steps(blank, communities, rules, steps, seed)
+            runs[model].append(growth.measure_growth(blank.graph, simulated, communities))
+            watch(sum(map(len, runs.values())), len(MODELS) * replicates)
+
+    assert fitted.stretch.times is not None and dataset.future.times is not None
+    notes = [
+        *dataset.provenance.notes,
+        f"Fitted on the starting network's last {len(fitted.stretch):,} links: "
+        f"{span(fitted.stretch.times)}.",
+        f"Only its length in time is taken from the real future: {span(dataset.future.times)}.",
+    ]
+    folder = results.new_folder(name) if out is None else Path(out)
+    calibration = Calibration(folder, tables, settings, compare(real, runs), notes)
+    manifest = results.new_manifest("calibration", name, settings, dataset)
+    _store(calibration, manifest | {"replicates": replicates, "stretch": stretch, "models": models})
+    return calibration
+
+
+def _check(settings: Scenario, replicates: int, stretch: float) -> None:
+    if not settings.steps:
+        raise InputError("steps must be at least 1 to calibrate: the real future is cut into them.")
+    if not 2 <= replicates <= MOST_REPLICATES:
+        raise InputError(f"replicates must be from 2 to {MOST_REPLICATES:,}, not {replicates}.")
+    if not 0 < stretch < 1:
+        raise InputError(f"stretch must be above 0 and below 1, not {stretch}.")
+
+
+def _load(settings: Scenario, in_memory: dict[str, Any]) -> tuple[Dataset, Links, float, float]:
+    """The data, the starting network's events, and when the real future starts and ends."""
+    population = load_population(settings.data, **in_memory)
+    events = population.links.without_self_links()
+    if events.times is None:
+        raise InputError(
+            f"{population.provenance.title} has no times, and calibration needs them. "
+            "Name their column with data.columns.timestamp, or set data.third_column = time."
+        )
+    dataset = starting(population, settings.data)
+    if not len(dataset.future):
+        raise InputError("there is no real future. Set data.start below 1, or to an earlier date.")
+    if dataset.future.times is None:
+        raise InputError("data.test_edges has no times, and calibration needs them.")
+    cut, end = dataset.start_time, float(dataset.future.times.max())
+    if cut is None:
+        cut = float(events.times.max())
+    else:
+        events = events[events.times < cut]
+    if end <= cut:
+        raise InputError("the real future ends when it starts. Set an earlier data.start.")
+    return dataset, events, cut, end
+
+
+def _with_rules(settings: Scenario, tables: Tables) -> Scenario:
+    try:
+        return load_scenario(settings, {"organic": tables})
+    except InputError as error:
+        raise InputError(f"a fitted setting is out of range; raise steps. {error}") from None
+
+
+def _starting_communities(settings: Scenario, dataset: Dataset) -> Communities:
+    """Of the users with links alone, so that who joins later cannot sway the search."""
+    graph, users = growth.only_linked(dataset.graph), dataset.users[dataset.graph.linked]
+    return preparation.find_communities(settings, replace(dataset, graph=graph, users=users))
+
+
+def _store(calibration: Calibration, manifest: dict[str, Any]) -> None:
+    folder = calibration.folder
+    write_csv(calibration.comparison, folder / COMPARISON)
+    with styled():
+        save_figure(plot(calibration.comparison, manifest["data"]["title"]), folder / FIGURE)
+    texts = {
+        SCENARIO: to_toml(calibration.scenario),
+        MANIFEST: json.dumps(manifest, indent=2, ensure_ascii=False) + "\n",
+    }
+    for file, text in texts.items():
+        with atomically(folder / file) as unfinished:
+            unfinished.write_text(text, encoding="utf-8")
