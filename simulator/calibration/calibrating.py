@@ -14,7 +14,7 @@ from recommenders.randomness import stream
 from simulator import preparation
 from simulator.calibration import growth
 from simulator.calibration.comparison import MODELS, compare, plot
-from simulator.calibration.fitting import Tables, fit
+from simulator.calibration.fitting import SLICES, Tables, fit
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_population, starting
 from simulator.data.tabular.times import span
@@ -111,7 +111,8 @@ def calibrate(
         *dataset.provenance.notes,
         f"Fitted on the starting network's last {len(fitted.stretch):,} links: "
         f"{span(fitted.stretch.times)}.",
-        f"Only its length in time is taken from the real future: {span(dataset.future.times)}.",
+        f"Only its length in time is taken from the real future: {span(dataset.future.times)}, "
+        f"{(end - cut) / (SLICES * fitted.slice_length):,.1f} times the fitted stretch.",
     ]
     folder = results.new_folder(name) if out is None else Path(out)
     calibration = Calibration(folder, tables, settings, compare(real, runs), notes)
