@@ -34,10 +34,18 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that kernels call. It is cached as part of them."""
-    return numba.njit(**OPTIONS)(function)
+    return numba.njit(_nrt=True, **OPTIONS)(function)  # type: ignore[call-overload]
 
 
-def method(name: str) -> Callable[..., Any]:
+def hot_helper(function: Function) -> Function:
+    """A helper for inner loops. It may neither make arrays nor call anything that returns one.
+
+    In return numba counts no references in it, which would cost more than its work.
+    """
+    return numba.njit(_nrt=False, **OPTIONS)(function)  # type: ignore[call-overload]
+
+
+def method(name: str, compile: Callable[..., Any] = hot_helper) -> Callable[..., Any]:
     """For kernels, a function that calls the method `name` of its first argument, a NamedTuple.
 
     One kernel can then serve several kinds of state, and is still compiled and cached for each.
@@ -46,17 +54,12 @@ def method(name: str) -> Callable[..., Any]:
     def call(*arguments: Any) -> Any:
         return getattr(arguments[0], name)(*arguments[1:])
 
-    @overload(call, jit_options=OPTIONS, strict=False)
+    @overload(call, jit_options=OPTIONS | {"_nrt": False}, strict=False)
     def _compile(*arguments: Any) -> Any:
-        compiled = _compiled_method(arguments[0].instance_class, name)
+        compiled = compile(getattr(arguments[0].instance_class, name))
         return lambda *arguments: compiled(*arguments)
 
     return call
-
-
-@cache
-def _compiled_method(record: type, name: str) -> Callable[..., Any]:
-    return helper(getattr(record, name))
 
 
 def _imported_code_digest(namespace: dict[str, Any]) -> str:

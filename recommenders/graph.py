@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from recommenders.compiled import Array, Rows, helper, kernel, rows_of
+from recommenders.compiled import Array, Rows, hot_helper, kernel, rows_of
 from recommenders.errors import InputError
 from recommenders.links import Links
 
@@ -160,7 +160,7 @@ def _holds(rows: Rows, sources: Array, targets: Array) -> Array:
     return found
 
 
-@helper
+@hot_helper
 def row_holds(rows: Rows, row: int, item: int) -> bool:
     """Binary search in one sorted row."""
     low, end = np.int64(rows.starts[row]), np.int64(rows.starts[row + 1])

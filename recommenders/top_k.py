@@ -9,7 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from recommenders.candidates import CandidateFilter
-from recommenders.compiled import Array, Rows, helper, kernel, share_of
+from recommenders.compiled import Array, Rows, helper, hot_helper, kernel, share_of
+from recommenders.partial_sort import (
+    LOWEST,
+    Sorter,
+    descending_key,
+    likely_floor,
+    new_sorter,
+    sort_first,
+)
 from recommenders.ties import candidate_at, tie_order, tie_rank
 
 PLAIN, OFFSET, UNION = range(3)
@@ -18,7 +26,6 @@ PLAIN, OFFSET, UNION = range(3)
 # "a score of zero" with no second array to fetch.
 _UNTOUCHED = -0.0
 _UNTOUCHED_BITS = np.float64(_UNTOUCHED).view(np.int64)
-_LOWEST = float(np.finfo(np.float64).min)
 
 
 class Selection(NamedTuple):
@@ -46,86 +53,64 @@ class _Scratch(NamedTuple):
     found: Array
     found_scores: Array
     barred_for: Array
-    heap_scores: Array
-    heap_ties: Array
+    maxima: Array
+    sorter: Sorter
 
 
 @helper
 def _scratch(selection: Selection) -> _Scratch:
-    user_count, size = selection.candidates.shape
-    barred_for = np.full(user_count, -1, np.int32)
-    found = np.empty(user_count + 1, np.uint32)
-    return _Scratch(
-        found, np.empty(user_count), barred_for, np.empty(size), np.empty(size, np.int64)
-    )
+    size = len(selection.candidates) + 1
+    found, barred_for = np.empty(size, np.uint32), np.full(size, -1, np.int32)
+    return _Scratch(found, np.empty(size), barred_for, np.empty(size), new_sorter(size))
 
 
-@helper
-def _is_worse(score: float, tie: int, other_score: float, other_tie: int) -> bool:
-    return (score < other_score) | ((score == other_score) & (tie > other_tie))
+@hot_helper
+def _enough(selection: Selection, user: int) -> int:
+    """So many linked candidates fill a user's list, however many of them are barred."""
+    starts = selection.allowed.barred.starts
+    return selection.candidates.shape[1] + 1 + np.int64(starts[user + 1]) - np.int64(starts[user])
 
 
-@helper
-def _sink(scores: Array, ties: Array, size: int, place: int, score: float, tie: int) -> None:
-    """Put an entry at `place` of a heap that has its worst on top, and restore the order."""
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        other = min(child + 1, size - 1)
-        child += _is_worse(scores[other], ties[other], scores[child], ties[child])
-        if not _is_worse(scores[child], ties[child], score, tie):
-            break
-        scores[place], ties[place] = scores[child], ties[child]
-        place = child
-    scores[place], ties[place] = score, tie
-
-
-@helper
+@hot_helper
 def _select(
     selection: Selection, scratch: _Scratch, user: int, found: Array, found_scores: Array
 ) -> None:
     """Write the user's list: the best allowed of `found`. NaN and −∞ mean unscored."""
     user_count, wanted = selection.candidates.shape
     barred, linked = selection.allowed
-    barred_for, scores, ties = scratch.barred_for, scratch.heap_scores, scratch.heap_ties
+    barred_for, keys, ties = scratch.barred_for, scratch.sorter.keys, scratch.sorter.ties
     barred_for[user] = user
     for entry in range(barred.starts[user], barred.starts[user + 1]):
         barred_for[barred.items[entry]] = user
 
     order = tie_order(selection.tie_key, user, user_count)
-    size, floor = 0, _LOWEST
-    for index in range(len(found)):
-        score = np.float64(found_scores[index])
-        if not score >= floor:
-            continue
-        candidate = found[index]
-        if barred_for[candidate] == user or not linked[candidate]:
-            continue
-        tie = tie_rank(order, candidate)
-        if size < wanted:
-            scores[size], ties[size] = score, tie
-            size += 1
-            if size == wanted:
-                _make_heap(scores, ties, size)
-                floor = scores[0]
-        elif _is_worse(scores[0], ties[0], score, tie):
-            _sink(scores, ties, size, 0, score, tie)
-            floor = scores[0]
+    floor = likely_floor(found_scores, len(found), _enough(selection, user), scratch.maxima)
+    while True:
+        reach = np.uint64(0)
+        for index in range(len(found)):
+            ties[reach] = index
+            reach += np.uint64(found_scores[index] >= floor)
+        size = 0
+        for entry in range(reach):
+            at = ties[entry]
+            candidate = found[at]
+            keys[size] = descending_key(found_scores[at])
+            ties[size] = np.uint64(tie_rank(order, candidate) << 32) | at
+            size += (barred_for[candidate] != user) & linked[candidate]
+        if size >= wanted or floor == LOWEST:
+            break
+        floor = LOWEST
 
-    if size < wanted:
-        _make_heap(scores, ties, size)
-    for last in range(size - 1, -1, -1):
-        selection.candidates[user, last] = candidate_at(order, ties[0])
-        selection.scores[user, last] = scores[0]
-        _sink(scores, ties, last, 0, scores[last], ties[last])
-
-
-@helper
-def _make_heap(scores: Array, ties: Array, size: int) -> None:
-    for place in range(size // 2 - 1, -1, -1):
-        _sink(scores, ties, size, place, scores[place], ties[place])
+    sort_first(scratch.sorter, size, wanted)
+    for place in range(min(size, wanted)):
+        at = np.uint32(ties[place])
+        selection.candidates[user, place], selection.scores[user, place] = (
+            found[at],
+            found_scores[at],
+        )
 
 
-@helper
+@hot_helper
 def corrected(correction: Correction, user: int, candidate: int, total: float) -> float:
     if correction.form == OFFSET:
         return total + correction.of_user[user] * correction.of_candidate[candidate]
@@ -184,12 +169,11 @@ def top_of_shared(values: Array, levels: Rows, selection: Selection, part: int, 
     """Candidates score the same for everyone. A row of `levels` holds equals; best row first."""
     scratch = _scratch(selection)
     found, found_scores = scratch.found, scratch.found_scores
-    user_count, wanted = selection.candidates.shape
-    barred, linked = selection.allowed
+    user_count, linked = len(selection.candidates), selection.allowed.linked
     for index in share_of(len(selection.users), part, parts):
         user = selection.users[index]
         order = tie_order(selection.tie_key, user, user_count)
-        enough = wanted + 1 + np.int64(barred.starts[user + 1]) - np.int64(barred.starts[user])
+        enough = _enough(selection, user)
         count = 0
         for level in range(len(levels.starts) - 1):
             if count >= enough:

@@ -12,6 +12,7 @@ _HOMES = {
     "Scenario": "simulator.scenario",
     "load_scenario": "simulator.scenario_file",
     "Results": "simulator.experiments.results",
+    "calibrate": "simulator.calibration.calibrating",
     "run": "simulator.experiments.running",
 }
 __all__ = list(_HOMES)

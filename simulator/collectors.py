@@ -77,7 +77,7 @@ class Growth(Collector):
             "weak_tie_share": share(crossing.sum(), len(accepted)),
             "organic": len(history.added(range(step, step + 1))) - len(accepted),
             "unfollowed": len(history.of(step, UNFOLLOWED)),
-            "added": sum(len(c.links) for c in history if c.origin != UNFOLLOWED),
+            "added": history.added_count,
             "linked_users": int(model.graph.linked.sum()),
         }
 
@@ -182,13 +182,11 @@ def _by_part(names: list[str], ratios: Mapping[str, tuple[Array, Array]]) -> Row
     }
 
 
-def _reading_ratio(
-    model: "SocialNetwork", part_of: Array, count: int, part: str, whole: str
-) -> tuple[Array, Array]:
+def _novelty(model: "SocialNetwork", part_of: Array, count: int) -> tuple[Array, Array]:
     if model.spread is None:
         return np.zeros(count), np.zeros(count)
-    counts = model.spread.counts._asdict()
-    return _sums(part_of, count, counts[part]), _sums(part_of, count, counts[whole])
+    counts = model.spread.counts
+    return _sums(part_of, count, counts.novel), _sums(part_of, count, counts.received)
 
 
 class Groups(Collector):
@@ -198,7 +196,8 @@ class Groups(Collector):
     section = "Groups"
     measures: ClassVar = {
         "group_exposure": Measure(
-            "Exposure", "The group's share of recommendations over its share of users. 1 is fair."
+            "Exposure",
+            "The group's share of recommendations over its share of linked users. 1 is fair.",
         ),
         "group_homophily": Measure(
             "Homophily", "Of the group's links to users with a group, the share that stay inside."
@@ -216,15 +215,18 @@ class Groups(Collector):
             return {}
         group, count, graph = model.groups.codes, len(names), model.graph
         shown = model.lists.links().targets
-        fair = _sums(group[graph.linked], count) * len(shown) / max(graph.linked.sum(), 1)
+        linked = model.recommended_on.linked
+        fair = _sums(group[linked], count) * len(shown) / max(linked.sum(), 1)
         links = Graph(graph.labels, graph.follows).links()
         own, other = group[links.sources], group[links.targets]
         ratios = {
             "group_exposure": (_sums(group[shown], count), fair),
             "group_homophily": (_sums(own[own == other], count), _sums(own[other >= 0], count)),
-            "group_novelty": _reading_ratio(model, group, count, "novel", "received"),
-            "group_outside_reading": _reading_ratio(
-                model, group, count, "from_other_groups", "from_any_group"
+            "group_novelty": _novelty(model, group, count),
+            "group_outside_reading": (
+                (model.spread.counts.from_other_groups, model.spread.counts.from_any_group)
+                if model.spread
+                else (np.zeros(count), np.zeros(count))
             ),
         }
         return _by_part(names, ratios)
@@ -255,6 +257,6 @@ class Treatment(Collector):
             "treatment_followees": (followees, users),
             "treatment_followers": (_sums(side, 2, graph.degrees("in")), users),
             "treatment_weak_ties": (_sums(side[weak], 2), followees),
-            "treatment_novelty": _reading_ratio(model, side, 2, "novel", "received"),
+            "treatment_novelty": _novelty(model, side, 2),
         }
         return _by_part(["treated", "untreated"], ratios)

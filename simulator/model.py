@@ -89,7 +89,8 @@ class SocialNetwork(mesa.Model):
         """The same, as the agents decided."""
         self.due: Due | None = None
         self.spread: Spread | None = None
-        self._recommended_on = self.graph
+        self.recommended_on = self.graph
+        """The network from which the lists were made."""
 
         self._spread_posts()
         self._recorder = Recorder(self, collectors or {}, agent_reporters or {})
@@ -110,7 +111,7 @@ class SocialNetwork(mesa.Model):
         self.audience = self.settings.activity.active(self) & self.treated & is_on
         self.lists = self._service.lists(self.graph, self.steps, self.audience)
         self.accepted = np.zeros(self.lists.candidates.shape, bool)
-        self._recommended_on = self.graph
+        self.recommended_on = self.graph
 
     def _accept(self) -> Links:
         self.inclined = self.settings.acceptance.choose(self, self.lists) & self.lists.filled
@@ -168,7 +169,7 @@ class SocialNetwork(mesa.Model):
     def accuracy_by_user(self) -> pd.DataFrame:
         """The accuracy of this step's lists, for each user in the audience with a real future."""
         allowed = CandidateFilter.for_links(
-            self._recommended_on, recommend_followers=self.settings.recommend_followers
+            self.recommended_on, recommend_followers=self.settings.recommend_followers
         )
         accuracy = accuracy_by_user(self.lists, self.future, allowed)
         return accuracy[self.audience[accuracy.index]]

@@ -14,9 +14,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommenders.compiled import Array, helper, method
+from recommenders.compiled import Array, helper, hot_helper, method
 
-value, begin, tally, rewire = map(method, ("value", "begin", "tally", "rewire"))
+value, tally, rewire = map(method, ("value", "tally", "rewire"))
+begin = method("begin", helper)
 
 _END = 2**15 - 1
 
@@ -34,7 +35,7 @@ class Pass(NamedTuple):
     scores: Array
 
 
-@helper
+@hot_helper
 def _lists(candidates: Array, user: int, candidate: int) -> bool:
     found = False
     for place in range(candidates.shape[1]):
@@ -42,7 +43,7 @@ def _lists(candidates: Array, user: int, candidate: int) -> bool:
     return found
 
 
-@helper
+@hot_helper
 def _enqueue(first: Array, following: Array, kind: int, slot: int) -> None:
     """Put a slot into its kind's queue, which is in order of score."""
     if slot < first[kind]:
@@ -54,7 +55,7 @@ def _enqueue(first: Array, following: Array, kind: int, slot: int) -> None:
     following[slot], following[before] = following[before], slot
 
 
-@helper
+@hot_helper
 def _best(slots: Array, prices: Array, scores: Array, worst_score: float, strength: float) -> int:
     """The winner among `slots`. The first is the holder, which wins ties; then the best-scored."""
     best_score, low, high = worst_score, prices[0], prices[0]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommenders.compiled import Array, Rows, helper, kernel, rows_of
+from recommenders.compiled import Array, Rows, helper, hot_helper, kernel, rows_of
 from recommenders.graph import Graph
 
 
@@ -39,12 +39,12 @@ def row(adjacency: Adjacency, index: int | np.int64) -> Array:
     return adjacency.items[adjacency.starts[index] : adjacency.ends[index]]
 
 
-@helper
+@hot_helper
 def row_size(adjacency: Adjacency, index: int) -> int:
     return int(np.int64(adjacency.ends[index]) - np.int64(adjacency.starts[index]))
 
 
-@helper
+@hot_helper
 def link(adjacency: Adjacency, source: int, target: int) -> None:
     here, there = adjacency.ends[source], adjacency.ends[adjacency.followers + target]
     adjacency.items[here], adjacency.twins[here] = target, there
@@ -53,7 +53,7 @@ def link(adjacency: Adjacency, source: int, target: int) -> None:
     adjacency.ends[adjacency.followers + target] += 1
 
 
-@helper
+@hot_helper
 def unlink(adjacency: Adjacency, source: int, target: int) -> None:
     here = np.int64(adjacency.starts[source])
     while adjacency.items[here] != target:

@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommenders.compiled import Array, Rows, helper, in_parallel, kernel, rows_of, share_of
+from recommenders.compiled import (
+    Array,
+    Rows,
+    hot_helper,
+    in_parallel,
+    kernel,
+    rows_of,
+    share_of,
+)
 from recommenders.graph import Graph
 from recommenders.lists import Lists
 from recommenders.structure.adjacency import Adjacency, link, row, row_size, unlink
@@ -28,7 +36,7 @@ def _closed_and_paths(graph: Graph) -> Array:
     return np.array([closed, graph.degrees("in") @ graph.degrees("out") - returning], np.int64)
 
 
-@helper
+@hot_helper
 def _count_marked(rows: Rows, index: int, marked: Array) -> int:
     count = 0
     for entry in range(rows.starts[index], rows.starts[index + 1]):

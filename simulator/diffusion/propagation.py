@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommenders.compiled import Array, Rows, helper
+from recommenders.compiled import Array, Rows, helper, hot_helper
+from recommenders.graph import row_holds
 from recommenders.randomness import random_bits, uniform
 
 
@@ -22,66 +23,78 @@ class Channel(NamedTuple):
 
 
 class Wave(NamedTuple):
-    """One thread's scratch space, and the outcome of the last `propagate`."""
+    """One thread's scratch space, and the outcome for the last post."""
 
+    spreaders: Array
+    """The author, then each reposter in the order reached."""
     readers: Array
     heard_from: Array
     """For each of `readers`, the first spreader to reach it."""
-    spreaders: Array
-    """The author, then each reposter in the order reached."""
-    marks: Array
-    """For each user, what it is to the current post, above a base that grows with each post."""
-    base: Array
-
-
-_WILLING, _READ, _SPREADING, _STATES = range(4)
+    marked: Array
+    """False for every user between calls."""
 
 
 @helper
 def new_wave(channel: Channel) -> Wave:
     size = len(channel.followers.starts)
-    readers, marks = np.empty(size, np.uint32), np.full(size, -1, np.int32)
-    return Wave(
-        readers, np.empty_like(readers), np.empty_like(readers), marks, np.zeros(1, np.int32)
-    )
+    users = np.empty(size, np.uint32)
+    return Wave(users, np.empty_like(users), np.empty_like(users), np.zeros(size, np.bool_))
+
+
+@hot_helper
+def reads(channel: Channel, post: int, user: int) -> bool:
+    """Whether a user reads a post that is sent to it, however often it is sent."""
+    return channel.read_chance == 1 or uniform(channel.read_key, post, user) < channel.read_chance
+
+
+@hot_helper
+def find_spreaders(channel: Channel, wave: Wave, post: int) -> int:
+    """Fill `wave.spreaders`, and return their number.
+
+    Spreaders send a post to their followers. A follower who reads it passes it on if it is one
+    of the post's reposters or, at each sending, by chance (an independent cascade).
+    """
+    followers, reposters = channel.followers, channel.reposters
+    spreaders, spreading = wave.spreaders, wave.marked
+    spreaders[0] = channel.authors[post]
+    spreading[spreaders[0]] = True
+    first, end = reposters.starts[post], reposters.starts[post + 1]
+    count, sent = 1, 0
+    while sent < count:
+        spreader = spreaders[sent]
+        sent += 1
+        start, stop = followers.starts[spreader], followers.starts[spreader + 1]
+        # Look up the shorter list in the longer: a hub's followers need not be read here.
+        by_follower = channel.repost_chance > 0 or stop - start < end - first
+        key = random_bits(channel.repost_key, post, spreader)
+        for entry in range(start if by_follower else first, stop if by_follower else end):
+            if by_follower:
+                user = followers.items[entry]
+                lucky = uniform(key, 0, user) < channel.repost_chance
+                passes_on = lucky or row_holds(reposters, post, user)
+            else:
+                user = reposters.items[entry]
+                passes_on = not spreading[user] and row_holds(followers, spreader, user)
+            if passes_on and not spreading[user] and reads(channel, post, user):
+                spreading[user], spreaders[count] = True, user
+                count += 1
+    for index in range(count):
+        spreading[spreaders[index]] = False
+    return count
 
 
 @helper
 def propagate(channel: Channel, wave: Wave, post: int) -> tuple[int, int]:
-    """Spread one post. Returns how many `wave.readers` and `wave.spreaders` it has.
-
-    Spreaders send it to their followers. A follower who reads it passes it on if it is one of
-    the post's reposters or, at each sending, by chance (an independent cascade).
-    """
-    followers, marks, readers = channel.followers, wave.marks, wave.readers
-    base = wave.base[0]
-    wave.base[0] += _STATES
-    for entry in range(channel.reposters.starts[post], channel.reposters.starts[post + 1]):
-        marks[channel.reposters.items[entry]] = base + _WILLING
-    author = channel.authors[post]
-    marks[author], wave.spreaders[0] = base + _SPREADING, author
-    skims, cascades = channel.read_chance < 1, channel.repost_chance > 0
-
-    reader_count, spreader_count, sent = np.uint64(0), 1, 0
-    while sent < spreader_count:
-        spreader = wave.spreaders[sent]
-        sent += 1
-        sending_key = random_bits(channel.repost_key, post, spreader) if cascades else np.uint64(0)
+    """Fill the whole wave for one post. Returns its numbers of readers and of spreaders."""
+    spreader_count = find_spreaders(channel, wave, post)
+    followers, author, count = channel.followers, channel.authors[post], 0
+    for spreader in wave.spreaders[:spreader_count]:
         for entry in range(followers.starts[spreader], followers.starts[spreader + 1]):
-            follower = followers.items[entry]
-            state = marks[follower] - base
-            # No branch here: whether a follower has read it already is a coin toss to the CPU.
-            reads = state < _READ
-            if skims:
-                reads &= uniform(channel.read_key, post, follower) < channel.read_chance
-            readers[reader_count], wave.heard_from[reader_count] = follower, spreader
-            reader_count += np.uint64(reads)
-            marks[follower] = base + (_READ if reads else state)
-            passes_on = reads & (state == _WILLING)
-            if cascades:
-                lucky = uniform(sending_key, 0, follower) < channel.repost_chance
-                passes_on |= lucky & (reads | (state == _READ))
-            if passes_on:
-                marks[follower], wave.spreaders[spreader_count] = base + _SPREADING, follower
-                spreader_count += 1
-    return np.int64(reader_count), spreader_count  # type: ignore[return-value]
+            user = followers.items[entry]
+            if user != author and not wave.marked[user] and reads(channel, post, user):
+                wave.marked[user], wave.readers[count] = True, user
+                wave.heard_from[count] = spreader
+                count += 1
+    for index in range(count):
+        wave.marked[wave.readers[index]] = False
+    return count, spreader_count

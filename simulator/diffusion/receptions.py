@@ -1,74 +1,86 @@
 """Kernels that read the outcome of propagation. Receptions are counted, never stored."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from recommenders.compiled import Array, Rows, kernel, share_of
 from recommenders.randomness import uniform
-from simulator.diffusion.propagation import Channel, new_wave, propagate
+from simulator.diffusion.propagation import Channel, find_spreaders, new_wave, propagate, reads
+from simulator.diffusion.schedule import Due
 
-ALL, KNOWN, OUTSIDE, GROUPED = range(4)
-USERS, RECEPTIONS = range(2)
-NO_GROUP = -1
+# What the count needs of a reader lies together, so that a reception costs one cache miss.
+READER = np.dtype([("last_visit", np.int32), ("received", np.int32), ("group", np.int32)])
+
+
+class Tallies(NamedTuple):
+    """What the threads count into. Those by user and by group have a row for each thread."""
+
+    readers: Array
+    """Of dtype READER. Group 0 is no group."""
+    known: Array
+    """Each user's receptions of hashtags that it knows."""
+    from_any_group: Array
+    from_other_groups: Array
+    """Each group's receptions whose author has a group, or another group."""
+    users_of_hashtag: Array
+    receptions_of_hashtag: Array
 
 
 @kernel
 def count_receptions(
-    channel: Channel,
-    posts_by_tag: Rows,
-    published: Array,
-    written: Array,
-    groups: Array,
-    of_tag: Array,
-    part: int,
-    parts: int,
-) -> Array:
-    """Fill `of_tag` with each hashtag's USERS reached and RECEPTIONS, and return users' counts.
-
-    Those are ALL receptions, those of KNOWN hashtags, those of authors with a group (GROUPED),
-    and those of authors OUTSIDE the reader's group. `groups` may be empty.
-    """
-    wave = new_wave(channel)
-    user_count = len(channel.followers.starts) - 1
-    of_user = np.zeros((4, user_count), np.int64)
-    in_tag = np.zeros(user_count, np.int32)
-    reached = np.empty(user_count + 1, np.uint32)
+    channel: Channel, posts_by_tag: Rows, due: Due, tallies: Tallies, part: int, parts: int
+) -> None:
+    """Go hashtag by hashtag, visiting each of its posts."""
+    wave, followers = new_wave(channel), channel.followers
+    readers, known = tallies.readers[part], tallies.known[part]
+    from_any, from_others = tallies.from_any_group[part], tallies.from_other_groups[part]
+    knowers = np.empty(len(known), np.uint32)
+    knows = np.full(len(known), -1, np.int32)
+    visit = 0
     for tag in share_of(len(posts_by_tag.starts) - 1, part, parts):
         posts = posts_by_tag.items[posts_by_tag.starts[tag] : posts_by_tag.starts[tag + 1]]
-        count = np.uint64(0)
+        # What those who know the hashtag receive of it is their count after, less that before.
+        knower_count = 0
         for post in posts:
-            if not published[post]:
+            author = channel.authors[post]
+            if due.written[post] and knows[author] != tag:
+                knows[author], knowers[knower_count] = tag, author
+                known[author] -= readers[author].received
+                knower_count += 1
+
+        visits_before, users, receptions = visit, 0, 0
+        for post in posts:
+            if not due.published[post]:
                 continue
-            reader_count = propagate(channel, wave, post)[0]
-            for index in range(reader_count):
-                reader = wave.readers[index]
-                reached[count] = reader
-                count += np.uint64(in_tag[reader] == 0)
-                in_tag[reader] += 1
-            of_tag[RECEPTIONS, tag] += reader_count
-            group = groups[channel.authors[post]] if len(groups) else NO_GROUP
-            if group != NO_GROUP:
-                for index in range(reader_count):
-                    reader = wave.readers[index]
-                    of_user[GROUPED, reader] += 1
-                    of_user[OUTSIDE, reader] += groups[reader] != group
-        of_tag[USERS, tag] = count
-        for reader in reached[:count]:
-            of_user[ALL, reader] += in_tag[reader]
-        for post in posts:
-            if written[post]:
-                author = channel.authors[post]
-                of_user[KNOWN, author] += in_tag[author]
-                in_tag[author] = 0
-        for reader in reached[:count]:
-            in_tag[reader] = 0
-    return of_user
+            visit += 1
+            author = channel.authors[post]
+            group = readers[author].group
+            for index in range(find_spreaders(channel, wave, post)):
+                spreader = wave.spreaders[index]
+                for entry in range(followers.starts[spreader], followers.starts[spreader + 1]):
+                    user = followers.items[entry]
+                    reader = readers[user]
+                    # No branches: whether a reader is new is a coin toss to the processor.
+                    read = (user != author) & reads(channel, post, user)
+                    new = read & (reader.last_visit != visit)
+                    users += read & (reader.last_visit <= visits_before)
+                    receptions += new
+                    reader.received += new
+                    reader.last_visit += read * (visit - reader.last_visit)
+                    if group:
+                        from_any[reader.group] += new
+                        from_others[reader.group] += new & (reader.group != group)
+        tallies.users_of_hashtag[tag], tallies.receptions_of_hashtag[tag] = users, receptions
+        for author in knowers[:knower_count]:
+            known[author] += readers[author].received
 
 
 @kernel
 def trace(channel: Channel, posts: Array, only_reader: int) -> Array:
     """Rows of (post, reader, spreader heard from, whether it reposted); −1 means any reader."""
     wave = new_wave(channel)
-    passed_on = np.full(len(wave.marks), -1, np.int32)
+    passed_on = np.full(len(wave.marked), -1, np.int32)
     rows = np.empty((64, 4), np.int32)
     count = 0
     for post in posts:

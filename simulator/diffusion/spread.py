@@ -10,7 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from recommenders import Graph
-from recommenders.compiled import Array, in_parallel, rows_of
+from recommenders.compiled import Array, in_parallel, rows_of, thread_count
 from recommenders.randomness import stream
 from recommenders.structure.gini import gini
 from simulator.diffusion import receptions
@@ -27,8 +27,9 @@ class Counts(NamedTuple):
     novel: Array
     """For each user, those of hashtags that it does not know."""
     from_any_group: Array
-    """For each user, those whose author has a group."""
+    """For each group, those whose author has a group."""
     from_other_groups: Array
+    """For each group, those whose author is of another."""
     users_of_hashtag: Array
     receptions_of_hashtag: Array
 
@@ -64,18 +65,19 @@ class Spread:
 
     @cached_property
     def counts(self) -> Counts:
-        of_tag = np.zeros((2, len(self.corpus.hashtags)), np.int64)
-        groups = np.empty(0, np.int32) if self.groups is None else self.groups
-        inputs = (self._channel, rows_of(self.corpus.by_hashtag), *self.due, groups, of_tag)
-        of_user = np.sum(in_parallel(receptions.count_receptions, *inputs), axis=0)
-        return Counts(
-            received=of_user[receptions.ALL],
-            novel=of_user[receptions.ALL] - of_user[receptions.KNOWN],
-            from_any_group=of_user[receptions.GROUPED],
-            from_other_groups=of_user[receptions.OUTSIDE],
-            users_of_hashtag=of_tag[receptions.USERS],
-            receptions_of_hashtag=of_tag[receptions.RECEPTIONS],
-        )
+        by_user = (thread_count(), self.graph.user_count)
+        readers = np.zeros(by_user, receptions.READER)
+        readers["group"] = 0 if self.groups is None else self.groups + 1
+        group_count = readers["group"].max(initial=0)
+        # Padded, so that no two threads write to one cache line.
+        by_group = np.zeros((2, thread_count(), group_count + 16), np.int64)
+        by_hashtag = np.zeros((2, len(self.corpus.hashtags)), np.int64)
+        tallies = receptions.Tallies(readers, np.zeros(by_user, np.int32), *by_group, *by_hashtag)
+        posts_by_tag = rows_of(self.corpus.by_hashtag)
+        in_parallel(receptions.count_receptions, self._channel, posts_by_tag, self.due, tallies)
+        received = readers["received"].sum(axis=0, dtype=np.int64)
+        novel = received - tallies.known.sum(axis=0)
+        return Counts(received, novel, *by_group.sum(axis=1)[:, 1 : group_count + 1], *by_hashtag)
 
     def measures(self) -> dict[str, float]:
         counts = self.counts

@@ -1,4 +1,4 @@
-"""The three forms of scores against sorting everything, with the filter and tie rule spelled out."""
+"""Each form of scores against sorting everything, with the filter and tie rule spelled out."""
 
 import numpy as np
 import pytest
