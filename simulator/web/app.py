@@ -8,12 +8,13 @@ import solara
 from simulator.web.widget import PageWidget
 from simulator.web.world import World
 
-world: World
-"""Set before the server starts."""
+served: list[World] = []
+"""The one world, put here before the server starts."""
 
 
 @solara.component
 def Page() -> Any:
+    [world] = served
     widget = solara.use_memo(lambda: PageWidget(world, height="100vh"), [])
 
     def close_with_the_tab() -> Callable[[], None]:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from recommenders.compiled import in_parallel
 from simulator.model import SocialNetwork
 from simulator.scenario import Scenario
 from simulator.scenario_file import load_scenario
@@ -48,7 +49,11 @@ class Comparison:
             self._add(PLAIN, {"reranker": "none"})
 
     def step(self) -> None:
-        for model in self.models.values():
+        # Side by side, so that one run's serial parts leave no core idle.
+        in_parallel(self._step_some)
+
+    def _step_some(self, part: int, parts: int) -> None:
+        for model in list(self.models.values())[part::parts]:
             model.step()
 
     def records(self) -> list[Record]:

@@ -32,7 +32,11 @@ def sections(settings: Scenario) -> list[dict[str, Any]]:
     sight = [c for key in ("list_size", "seed", "steps") for c in _controls(settings, key)]
     folded = [c for key in ("cooldown", "recommend_followers") for c in _controls(settings, key)]
     for key in _BEHAVIOUR:
-        folded += [{"kind": "heading", "label": _words(key)}, *_controls(settings, key)]
+        folded.append({"kind": "heading", "label": _words(key)})
+        folded += [
+            control | {"label": "Rule"} if control["key"] == f"{key}.name" else control
+            for control in _controls(settings, key)
+        ]
     folded += [{"kind": "heading", "label": "Organic links"}, *_organic(settings)]
     return [*made, {"sight": sight, "more": "How users behave", "folded": folded}]
 
@@ -58,7 +62,7 @@ def differences(settings: Scenario, other: Scenario) -> str:
     """What sets one scenario apart from another, in a few words."""
     theirs = {key: control["value"] for key, control in _by_key(other).items()}
     return ", ".join(
-        f"{control['label'].lower()} {_spelled(control['value'])}"
+        f"{_words(key.removesuffix('.name')).lower()} {_spelled(control['value'])}"
         for key, control in _by_key(settings).items()
         if control["value"] != theirs.get(key, control.get("default"))
     )
@@ -76,7 +80,7 @@ def _by_key(settings: Scenario) -> dict[str, Control]:
 
 
 def _words(name: str) -> str:
-    return name.replace("_", " ").capitalize() if len(name) > 2 else name
+    return name.replace("_", " ").replace(".", " ").capitalize() if len(name) > 2 else name
 
 
 def _controls(owner: Settings, name: str, prefix: str = "") -> Iterator[Control]:

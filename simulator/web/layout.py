@@ -16,7 +16,7 @@ MOST_USERS = 25_000
 MOST_DISCS = 32
 _HUB_SHARE = 0.1
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
-_ASPECT = 2.0
+_ASPECT = 1.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ def _discs(communities: Communities) -> Communities:
 
 def _pack(radii: Array, links: Array) -> Array:
     """Put each disc beside an earlier one: near the middle, and near those that it links to."""
-    room = radii + 0.075 * np.sqrt((radii**2).sum())
+    room = radii + 0.45 * np.sqrt((radii**2).mean())
     around = _directions(np.linspace(0, 2 * np.pi, 90, endpoint=False))
     order, centres = np.argsort(-radii, kind="stable"), np.zeros((len(radii), 2))
     for count, disc in enumerate(order[1:], 1):

@@ -58,7 +58,7 @@ def describe_user(
 
 
 def search(names: pd.Index, query: str, sign: str) -> Array:
-    """The one name that is `query`, if need be without its case or `sign`; else all that hold it."""
+    """The name that is `query`, if need be without its case or `sign`; else all that hold it."""
     if not query:
         return np.arange(len(names))
     text = names.astype(str)

@@ -65,7 +65,7 @@ def serve(world: "World", listener: socket.socket) -> None:
     from simulator.web import app
     from simulator.web.guard import Guard
 
-    app.world = world
+    app.served.append(world)
     settings.assets.extra_locations = [str(Path(__file__).with_name("assets"))]
     # Solara's own route downloads any script that solara-assets did not install.
     installed: Any = StaticFiles(directory=settings.assets.proxy_cache_dir)

@@ -1,4 +1,4 @@
-"""One tab: its settings, its runs and what it looks at. Each public method is one of its actions."""
+"""One tab: its settings, its runs and what it looks at."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

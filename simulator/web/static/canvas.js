@@ -88,7 +88,7 @@ function paint(canvas, camera, scene, frame, inspected) {
   }
 
   // The more lines there are, and the closer together, the fainter each must be.
-  const opacityFor = (bytes) => Math.min(0.8, Math.sqrt(camera.zoom * width * height / (bytes / 8 + 1)) / 55);
+  const opacityFor = (bytes) => Math.min(0.8, Math.sqrt(camera.zoom * width * height / (bytes / 8 + 1)) / 68);
   const newOpacity = opacityFor(frame.weak.byteLength + frame.strong.byteLength);
   const hasNew = frame.weakCount + frame.strongCount > 0;
   links(frame.old, "#8fa6cc", opacityFor(frame.old.byteLength) * (hasNew || inspected.found ? 0.35 : 0.7));

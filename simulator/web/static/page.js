@@ -2,7 +2,7 @@
 
 function Bar(page) {
   const { name, data, synthetic, notes, inMemory } = page.get("about");
-  const play = h("button.primary.play", { onclick: () => page.send(page.get("status").playing ? "pause" : "play") });
+  const play = h("button.primary.play", { onclick: () => page.send(play.dataset.action) });
   const step = h("button", { onclick: () => page.send("step") }, icon("step"), "Step");
   const reset = h("button", { onclick: () => page.send("reset"), title: "Back to step 0, with the same settings" }, icon("reset"), "Reset");
   const [counter, done, working] = [h("span.counter"), h("div"), h("span.working", { title: "Computing" })];
@@ -10,7 +10,8 @@ function Bar(page) {
 
   page.watch(["status", "progress"], () => {
     const [{ playing, busy, canStep }, progress] = [page.get("status"), page.get("progress")];
-    if (play.textContent !== (playing ? "Pause" : "Play")) fill(play, icon(playing ? "pause" : "play"), playing ? "Pause" : "Play");
+    const [action, label] = playing ? ["pause", "Pause"] : ["play", "Play"];
+    if (play.dataset.action !== action) fill(play, icon(action), label).dataset.action = action;
     play.disabled = !canStep;
     step.disabled = !canStep || playing;
     counter.textContent = `Step ${count(progress.step)} of ${count(progress.steps)}`;
