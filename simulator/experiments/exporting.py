@@ -50,7 +50,7 @@ def export(
     if isinstance(run, SocialNetwork):
         dataset, changes, communities = run.dataset, run.link_changes, run.communities
     else:
-        dataset, changes = run.dataset(), run.links
+        dataset, changes = Results.dataset(run), run.links
         communities = find_communities(settings, dataset)
     users = dataset.users.assign(community=np.array(communities.names, object)[communities.of_user])
     graph, labels = dataset.graph, [str(label) for label in dataset.graph.labels]

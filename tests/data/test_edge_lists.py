@@ -38,6 +38,7 @@ WEIGHTED = [("1", "2", 1.5), ("2", "3", 1200.0)]
         "% asym posweighted\n% 2 3 3\n1 2 1.5 \n2 3 1200 \n",
         "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 1.5\n2 3 1200\n",
         "1 2 1,5\n2 3 1200\n",
+        "1\t2\t1.5\n2 3 1200\n",
         "1\t2\t1.5\t0\n2\t3\t1200.0\t1\n",
         "1 2 {'weight': 1.5, 'colour': 'red'}\n2 3 {'weight': 1200}\n",
         "Source,Target,Type,Id,Label,timeset,Weight\n1,2,Directed,0,,,1.5\n2,3,Directed,1,,,1200\n",
@@ -220,6 +221,7 @@ def test_the_order_of_day_and_month_is_never_guessed(tmp_path):
         ("n,fan,idol\n1,2,3\n", "has no column `source`, only: 'n', 'fan', 'idol'"),
         ("source,target,target\na,b,c\n", "two columns called 'target'"),
         ("0 1 0 1 1\n1 0 1 0 0\n", "has 5 columns, and no header"),
+        ("user,group\nann,left\n", "has no column `source`"),
         ("% bip unweighted\n1 1\n", "bipartite"),
         ("source,target\n", "has no rows"),
         ("", "has no rows"),
@@ -323,6 +325,7 @@ def test_networkx_edge_lists(tmp_path):
 
 
 def test_what_is_dropped_or_assumed_is_said(tmp_path):
+    assert "first link is from 'Quelle' to 'Ziel'" in notes(read(tmp_path, "l", "Quelle;Ziel\na;b"))
     said = notes(read(tmp_path, "l.csv", "Title\nfrom,to,x\nann,ann,1\n# c\nAnn,bo,1\n"))
     for fact in (
         "above the table: 1",

@@ -106,6 +106,8 @@ def test_any_history_agrees_with_a_literal_reading_in_any_row_order(rows):
         "['null', 'NA', 'café']",
         "['null' 'NA' 'café']",
         "[null, NA, café]",
+        "{null,NA,café}",
+        'c("null", "NA", "café")',
         '[{"tag": "null"}, {"text": "NA"}, {"start": 1, "tag": "café"}]',
     ],
 )
@@ -144,9 +146,21 @@ def test_handles_become_ids_only_where_the_table_pairs_them(tmp_path):
     assert "mentions left out" in notes(unpaired)
 
 
-def test_mentions_of_users_whose_names_hold_spaces(tmp_path):
-    text = "user,mentions\nAnn Lee,Bo Kim; Cy\n"
-    assert pairs(posts(tmp_path, text)) == [("Ann Lee", "Bo Kim"), ("Ann Lee", "Cy")]
+@pytest.mark.parametrize(
+    ("authors", "cell", "mentioned"),
+    [
+        (["Ann Lee"], "Bo Kim; Cy", ["Bo Kim", "Cy"]),
+        (["Ann Lee", "bo"], "bo cy", ["bo", "cy"]),
+        (["ann", "Kim, Bo"], "Kim, Bo", ["Kim, Bo"]),
+        (["ann", "a;b", "cy"], "a;b cy", ["a;b", "cy"]),
+        (["@ann", "@bo"], "Bo @cy", ["@bo", "@cy"]),
+    ],
+)
+def test_the_authors_ids_show_how_to_read_mentions(authors, cell, mentioned):
+    frame = pd.DataFrame({"user": pd.Series(authors), "mentions": pd.Series([cell])})
+    assert [
+        target for _, target in pairs(load_population(DataSettings(), posts=frame))
+    ] == mentioned
 
 
 @pytest.mark.parametrize(

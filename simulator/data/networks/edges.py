@@ -56,6 +56,10 @@ def network_of(table: Table, settings: DataSettings, ends: Iterable[Ids] = ()) -
     with ThreadPoolExecutor(thread_count()) as pool:
         ends = ends or pool.map(lambda end: read_ids(table, end, True), ["source", "target"])
         sources, targets = ends
+    if table.separator and not table.has_header and not sources.name(0).isdecimal():
+        table.note(
+            f"no header, so the first link is from '{sources.name(0)}' to '{targets.name(0)}'."
+        )
     has = table.columns.__contains__
     weights = read_weights(table) if has("weight") else None
     times = read_times(table, "timestamp", settings.day_first) if has("timestamp") else None

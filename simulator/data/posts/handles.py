@@ -38,14 +38,16 @@ class Handles:
         is_handle = where(pc.starts_with(names, "@"))
         if self.opaque and self.pairs:
             is_handle = ~where(pc.match_substring_regex(names, _OPAQUE))
+        marked = pc.all(pc.starts_with(self.authors, "@")).as_py()
+        is_handle = is_handle | marked
         if not is_handle.any():
             return names
         is_handle = is_handle & ~where(pc.is_in(names, self.authors))
         authors = [] if self.opaque else self.authors.to_pylist()
-        marked = any(author.startswith("@") for author in authors)
         # A later entry wins, and sorting makes that the same one in any row order.
         pairs = [
-            (name, name if marked else name[1:]) for name in names.filter(is_handle).to_pylist()
+            (name, name if marked else name.removeprefix("@"))
+            for name in names.filter(is_handle).to_pylist()
         ]
         spelled = {_key(name): user for name, user in sorted(pairs)}
         known = {
@@ -55,8 +57,9 @@ class Handles:
         exact = set(authors)
 
         def user(name: str) -> str | None:
-            if name[1:] in exact or (self.opaque and re.match(_OPAQUE, name[1:])):
-                return name[1:]
+            bare = name.removeprefix("@")
+            if bare in exact or (self.opaque and re.match(_OPAQUE, bare)):
+                return bare
             # In "@bo.Thanks" the sentence has only run on.
             key = _key(name)
             if found := known.get(key) or known.get(re.split("[-.]", key)[0]):

@@ -2,7 +2,11 @@
 
 import ast
 import json
+import re
 import unicodedata
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +22,7 @@ _WORD = r"\pL\pM\pN_"
 # Persian and the Indic scripts have joiners inside words, and Catalan and Japanese a middle dot.
 _HASHTAG = rf"[\pN_]*\pL[{_WORD}\x{{200c}}\x{{200d}}]*(?:[·・][{_WORD}]+)*"
 _HANDLE = rf"[{_WORD}]+(?:[-.][{_WORD}]+)*"
+_LIST_OPENINGS = ("[", "{", "c(", "set(", "character(0)")
 # Where a list holds the platform's own objects.
 _KEYS = ("tag", "text", "id_str", "id", "did", "username", "screen_name")
 
@@ -39,7 +44,7 @@ class Items(NamedTuple):
 
 def read_hashtags(table: Table, text: pa.Array | None) -> Items:
     """Without `#`, and folded so that they compare caselessly in any script."""
-    tags = _listed(table, "hashtags", r",;|#＃\s")
+    tags = _listed(table, "hashtags", ",;|#＃")
     if text is not None:
         tags = tags.joined(_in_text(text, _without(tags, len(table)), "#", _HASHTAG))
     names = pc.ascii_lower(pc.utf8_rtrim(pc.utf8_ltrim(tags.ids.names, "#＃"), "."))
@@ -52,14 +57,32 @@ def _folded(tag: str) -> str:
     return tag.replace("i\u0307", "i")
 
 
-def read_mentions(table: Table, text: pa.Array | None, searched: Array, spaced: bool) -> Items:
-    """Names from the text keep their `@`. Where ids are `spaced`, a space does not part them."""
-    mentions = _listed(table, "mentions", ",;|" if spaced else r",;|\s")
+def read_mentions(table: Table, text: pa.Array | None, searched: Array, authors: pa.Array) -> Items:
+    """Names from the text keep their `@`."""
+    if pc.any(pc.match_substring_regex(authors, r"[\s,;|]")).as_py():
+        mentions = _listed(
+            table, "mentions", ",;|", partial(_known_names, set(authors.to_pylist()))
+        )
+    else:
+        mentions = _listed(table, "mentions", ",;|")
     if text is None:
         return mentions
     found = _in_text(text, searched & _without(mentions, len(table)), "@", _HANDLE)
     marked = pc.utf8_replace_slice(found.ids.names, 0, 0, "@")
     return mentions.joined(found.renamed(marked))
+
+
+def _known_names(authors: set[str], cell: str) -> list[str]:
+    """Where ids hold spaces or commas themselves, the authors' ids show what parts a cell."""
+    for pieces in ([cell], cell.split()):
+        if authors.issuperset(pieces):
+            return pieces
+    names = []
+    for piece in map(str.strip, re.split("[,;|]", cell)):
+        words = piece.split()
+        is_one = piece in authors or not any(word in authors or word[0] == "@" for word in words)
+        names += [piece] if is_one else words
+    return names
 
 
 def _without(items: Items, row_count: int) -> Array:
@@ -71,7 +94,10 @@ def _spread(lists: Any) -> tuple[Array, Any]:
     return np.asarray(pc.list_parent_indices(lists)), pc.list_flatten(lists)
 
 
-def _listed(table: Table, column: str, separators: str) -> Items:
+def _listed(
+    table: Table, column: str, separators: str, split: Callable[[str], list[str]] | None = None
+) -> Items:
+    """Items are parted by spaces and `separators`, unless `split` knows better."""
     values = table.columns.get(column)
     if values is None or values.null_count == len(values):
         return Items(np.empty(0, np.int64), Ids.none())
@@ -81,9 +107,11 @@ def _listed(table: Table, column: str, separators: str) -> Items:
             items = pa.array([_own_text(item) for item in items.to_pylist()], TEXT)
     elif pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
         rows, items = np.arange(len(values)), values
-    elif pc.any(pc.starts_with(values.cast(TEXT), "[")).as_py():
-        cells = Ids.of(values)
-        lists = [_parsed(cell) for cell in cells.names.to_pylist()]
+    elif split or any(
+        pc.any(pc.starts_with(values.cast(TEXT), start)).as_py() for start in _LIST_OPENINGS
+    ):
+        cells, split = Ids.of(values.cast(TEXT)), split or re.compile(rf"[{separators}\s]+").split
+        lists = [_parsed(cell, split) for cell in cells.names.to_pylist()]
         broken = cells.flagged(np.array([each is None for each in lists], bool))
         table.refuse(broken, column, 'is not a list like ["a", "b"].')
         rows, items = _spread(Ids(cells.codes, text_array(lists, pa.large_list(TEXT))).texts())
@@ -94,31 +122,30 @@ def _listed(table: Table, column: str, separators: str) -> Items:
 
 
 def _split(values: pa.ChunkedArray, separators: str) -> tuple[Array, Any]:
-    if separators.endswith(r"\s"):
-        # Spaces alone are the rule, and many times faster.
-        text = values.combine_chunks()
-        others = separators.removesuffix(r"\s")
-        data = bytes(text.buffers()[2] or b"")
-        if not any(mark.encode() in data for mark in others):
-            split = pc.ascii_split_whitespace if data.isascii() else pc.utf8_split_whitespace
-            return _spread(split(text))
-        separators += r"\pZ"
-    return _spread(pc.split_pattern_regex(values, f"[{separators}]+"))
+    text = values.combine_chunks()
+    data = bytes(text.buffers()[2] or b"")
+    if any(mark.encode() in data for mark in separators):
+        return _spread(pc.split_pattern_regex(text, rf"[{separators}\s\pZ]+"))
+    # Spaces alone are the rule, and many times faster.
+    return _spread(
+        (pc.ascii_split_whitespace if data.isascii() else pc.utf8_split_whitespace)(text)
+    )
 
 
-def _parsed(cell: str) -> list[str | None] | None:
-    """A list as JSON or Python writes it, or as NumPy does, without commas."""
+def _parsed(cell: str, split: Callable[[str], list[str]]) -> Sequence[str | None] | None:
+    """A list as JSON, Python, NumPy, R or PostgreSQL writes it. None if it is not closed."""
     cell = cell.strip()
-    if cell.startswith("[") != cell.endswith("]"):
+    if not cell.startswith(_LIST_OPENINGS):
+        return split(cell)
+    if not (
+        inside := re.fullmatch(r"character\(0\)|(?:\[|\{|c\(|set\()(.*)[\]})]", cell, re.DOTALL)
+    ):
         return None
-    for parse in (json.loads, lambda cell: ast.literal_eval(cell.replace("' '", "', '"))):
-        try:
-            items = parse(cell)
-        except (ValueError, SyntaxError):
-            continue
-        if isinstance(items, list):
-            return [_own_text(item) for item in items]
-    return list(cell.strip("[]").replace(",", " ").split())
+    items = inside[1] or ""
+    for parse in (json.loads, lambda text: ast.literal_eval(text.replace("' '", "', '"))):
+        with suppress(ValueError, SyntaxError, TypeError):
+            return [_own_text(item) for item in parse(f"[{items}]")]
+    return [word.strip('"') for word in items.replace(",", " ").split()]
 
 
 def _own_text(item: Any) -> str | None:

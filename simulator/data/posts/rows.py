@@ -74,8 +74,7 @@ def read_posts(source: Any, settings: DataSettings) -> Posts:
         repost_of_users = both[np.arange(len(table)) + len(table) * unsaid].in_use()
 
     is_original = (reposted < 0) & (repost_of_users.codes < 0)
-    spaced = pc.any(pc.match_substring(users.names, " ")).as_py()
-    mentions = read_mentions(table, text, is_original, spaced)
+    mentions = read_mentions(table, text, is_original, users.names)
     mentions = Items(mentions.rows, _without_placeholders(mentions.ids, users, _NOTHING))
     handles = Handles(table, users)
     repost_of_users = repost_of_users.renamed(handles.resolved(repost_of_users.names))

@@ -38,7 +38,7 @@ def read_delimited(path: Path, layout: Layout, has_header: bool | None) -> Table
             return dialect.first_line + row
         return next(islice(_rows(data, dialect, path, []), row, None))[0]
 
-    table = Table(path, {}, line_of, dialect.separator, [line.strip() for line in above])
+    table = Table(path, {}, line_of, dialect.separator, comments=[line.strip() for line in above])
     titles = above[: len(above) - any(dialect.header)]
     titles = [
         line

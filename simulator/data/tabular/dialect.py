@@ -28,7 +28,8 @@ _CELL = re.compile(r'"([^"]*)"(?!\S)|(\{.*\}|\d+[-/.]\d+[-/.]\d+ \d+:\S+|[^ \t\r
 _SPACED_IDS = re.compile(r"\s*(\d+ +\d+\s|[^\s,;|]+ +[^\s,;|]+( (?! *[,;|])[^\t]*|\s*)$)")
 _VALUE = re.compile(r"[-+]?\.?\d[-+\d.,:/ eETZ]*|\{.*\}")
 _COLUMN_WORD = re.compile(
-    r"(?i)(.*[ _])?(user|node|vertex|id|name|person|account|actor|friend|follow|source|target)"
+    r"(?i)(.*[ _])?(user|node|vertex|id|name|person|account|actor|friend|follow|"
+    r"source|target|group)"
     r"(s|ers?|ees?|ed|ing)?([ _]?(\d|a|b|id|name))*"
 )
 
@@ -152,6 +153,9 @@ def _counts(rows: list[Row], header_line: int) -> bool:
 def _likeliest_separator(samples: dict[str, list[Row]], lines: list[str]) -> str:
     body = [lines[line - 1] for line, cells in samples[SPACES] if not is_comment(cells)]
     if sum(bool(_SPACED_IDS.match(line)) for line in body) > 0.9 * len(body):
+        return SPACES
+    is_numbers = all(re.match(r"\s*\d+[ \t]+\d+(\s|$)", line) for line in body)
+    if is_numbers and not all("\t" in line for line in body):
         return SPACES
 
     def rows_split(separator: str) -> int:

@@ -32,11 +32,11 @@ class Ids:
 
     @classmethod
     def of(cls, values: pa.Array | pa.ChunkedArray) -> "Ids":
-        encoded = pc.dictionary_encode(
-            values.cast(TEXT) if pa.types.is_null(values.type) else values
-        )
+        if values.null_count == len(values):
+            return cls.none(len(values))
+        encoded = pc.dictionary_encode(values)
         # The chunks share one dictionary.
-        chunks = getattr(encoded, "chunks", [encoded]) or [pa.array([], encoded.type)]
+        chunks = getattr(encoded, "chunks", [encoded])
         codes = pa.concat_arrays([chunk.indices for chunk in chunks])
         return cls(codes.fill_null(-1).to_numpy(), chunks[-1].dictionary)
 
@@ -53,6 +53,9 @@ class Ids:
     def __add__(self, other: "Ids") -> "Ids":
         later = np.where(other.codes < 0, -1, other.codes + len(self.names))
         return Ids(np.append(self.codes, later), pa.concat_arrays([self.names, other.names]))
+
+    def name(self, row: int) -> str:
+        return self.names[self.codes[row]].as_py()
 
     def texts(self) -> pa.Array:
         """Each row's name, or null."""
@@ -118,7 +121,7 @@ def read_ids(table: Table, column: str, required: bool = False, repeating: bool 
         )
     if required:
         table.refuse(ids.codes < 0, column, "is empty.")
-        last = ids[np.array([-1])].texts()[0].as_py() if table.separator else ""
+        last = ids.name(-1) if table.separator else ""
         if last in ("Total", "TOTAL", "Grand Total") and (ids.codes == ids.codes[-1]).sum() == 1:
             raise table.fault(len(ids) - 1, "this looks like a row of totals. Remove it.")
     return ids

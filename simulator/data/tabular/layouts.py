@@ -92,7 +92,7 @@ def listed(names: Sequence[object], most: int = 3) -> str:
 
 
 _NEVER_USERS = {"", "unnamed0", "index", "id", "edgeid", "label", "group", "community"}
-_TIME = "time created_at datetime date ts unixts unix_time epoch created start t year"
+_TIME = "time created_at datetime date ts unixts unix_time tweet_time epoch created start t year"
 
 EDGES = Layout(
     {

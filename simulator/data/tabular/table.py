@@ -24,6 +24,7 @@ class Table:
     line_of: Callable[[int], int] | None = None
     separator: str = ""
     """Of delimited text."""
+    has_header: bool = True
     comments: list[str] = field(default_factory=list)
     """The lines above the rows."""
     handles: set[tuple[str, str]] = field(default_factory=set)
@@ -65,6 +66,7 @@ class Table:
     def choose(self, layout: Layout, header: Sequence[str]) -> dict[str, int]:
         """Where our columns are in `header`. What was assumed or passed over is noted."""
         places = layout.assign(header, str(self.source))
+        self.has_header = any(header)
         self.mapped |= {
             role
             for role, name in layout.mapped.items()
@@ -82,7 +84,7 @@ class Table:
         self.spare = [
             name or place + 1
             for place, name in enumerate(header)
-            if place not in used and (name or not any(header))
+            if place not in used and (name or not self.has_header)
         ]
         if self.spare:
             self.note(f"not used: {listed(self.spare, 6)}.")
