@@ -197,7 +197,7 @@ class Groups(Collector):
     measures: ClassVar = {
         "group_exposure": Measure(
             "Exposure",
-            "The group's share of recommendations over its share of linked users. 1 is fair.",
+            "Its share of recommendations over its share of linked users. 1 is fair.",
         ),
         "group_homophily": Measure(
             "Homophily", "Of the group's links to users with a group, the share that stay inside."

@@ -55,32 +55,40 @@ def find_spreaders(channel: Channel, wave: Wave, post: int) -> int:
     of the post's reposters or, at each sending, by chance (an independent cascade).
     """
     followers, reposters = channel.followers, channel.reposters
-    spreaders, spreading = wave.spreaders, wave.marked
-    spreaders[0] = channel.authors[post]
-    spreading[spreaders[0]] = True
+    wave.spreaders[0], wave.marked[channel.authors[post]] = channel.authors[post], True
     first, end = reposters.starts[post], reposters.starts[post + 1]
     count, sent = 1, 0
     while sent < count:
-        spreader = spreaders[sent]
+        spreader = wave.spreaders[sent]
         sent += 1
         start, stop = followers.starts[spreader], followers.starts[spreader + 1]
-        # Look up the shorter list in the longer: a hub's followers need not be read here.
-        by_follower = channel.repost_chance > 0 or stop - start < end - first
-        key = random_bits(channel.repost_key, post, spreader)
-        for entry in range(start if by_follower else first, stop if by_follower else end):
-            if by_follower:
-                user = followers.items[entry]
-                lucky = uniform(key, 0, user) < channel.repost_chance
-                passes_on = lucky or row_holds(reposters, post, user)
-            else:
+        # Look the shorter list up in the longer: a hub's followers need not be read here.
+        if stop - start < end - first:
+            for entry in range(start, stop):
+                if row_holds(reposters, post, followers.items[entry]):
+                    count += _joins(channel, wave, post, followers.items[entry], count)
+        else:
+            for entry in range(first, end):
                 user = reposters.items[entry]
-                passes_on = not spreading[user] and row_holds(followers, spreader, user)
-            if passes_on and not spreading[user] and reads(channel, post, user):
-                spreading[user], spreaders[count] = True, user
-                count += 1
+                if not wave.marked[user] and row_holds(followers, spreader, user):
+                    count += _joins(channel, wave, post, user, count)
+        if channel.repost_chance > 0:
+            key = random_bits(channel.repost_key, post, spreader)
+            for entry in range(start, stop):
+                if uniform(key, 0, followers.items[entry]) < channel.repost_chance:
+                    count += _joins(channel, wave, post, followers.items[entry], count)
     for index in range(count):
-        spreading[spreaders[index]] = False
+        wave.marked[wave.spreaders[index]] = False
     return count
+
+
+@hot_helper
+def _joins(channel: Channel, wave: Wave, post: int, user: int, place: int) -> bool:
+    """Make a willing user the spreader at `place`, unless it is one or does not read the post."""
+    if wave.marked[user] or not reads(channel, post, user):
+        return False
+    wave.marked[user], wave.spreaders[place] = True, user
+    return True
 
 
 @helper

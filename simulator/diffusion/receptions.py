@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from recommenders.compiled import Array, Rows, kernel, share_of
+from recommenders.prefetch import prefetch
 from recommenders.randomness import uniform
 from simulator.diffusion.propagation import Channel, find_spreaders, new_wave, propagate, reads
 from simulator.diffusion.schedule import Due
 
+_AHEAD = 16
 # What the count needs of a reader lies together, so that a reception costs one cache miss.
 READER = np.dtype([("last_visit", np.int32), ("received", np.int32), ("group", np.int32)])
 
@@ -37,7 +39,7 @@ def count_receptions(
     from_any, from_others = tallies.from_any_group[part], tallies.from_other_groups[part]
     knowers = np.empty(len(known), np.uint32)
     knows = np.full(len(known), -1, np.int32)
-    visit = 0
+    visit, last_entry = 0, len(followers.items) - 1
     for tag in share_of(len(posts_by_tag.starts) - 1, part, parts):
         posts = posts_by_tag.items[posts_by_tag.starts[tag] : posts_by_tag.starts[tag + 1]]
         # What those who know the hashtag receive of it is their count after, less that before.
@@ -59,6 +61,7 @@ def count_receptions(
             for index in range(find_spreaders(channel, wave, post)):
                 spreader = wave.spreaders[index]
                 for entry in range(followers.starts[spreader], followers.starts[spreader + 1]):
+                    prefetch(readers, followers.items[min(entry + _AHEAD, last_entry)])
                     user = followers.items[entry]
                     reader = readers[user]
                     # No branches: whether a reader is new is a coin toss to the processor.
