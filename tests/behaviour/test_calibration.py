@@ -242,3 +242,10 @@ def test_the_command_prints_rules_that_run_and_keeps_earlier_results(
     assert model.metrics["organic"].iloc[-1] > 0
     again = weakties("calibrate", "quickstart", *arguments, "--out", folder)
     assert again.status == 2 and "--overwrite" in again.err
+
+
+def test_on_real_tweets_the_calibrated_model_is_nearer_on_most_measures(real_data):
+    changes = QUICK | {"data.posts": real_data / "conover2010/posts.csv.gz"}
+    final = calibrate(None, changes, replicates=3).final
+    assert final.loc["links", "real"] == 60_975
+    assert (final["nearer"] == "calibrated").sum() >= 4
