@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from recommenders.compiled import Array, Rows, hot_helper, kernel, rows_of
+from recommenders.compiled import Array, Rows, hot_helper, in_parallel, kernel, rows_of
 from recommenders.errors import InputError
 from recommenders.links import Links
 
@@ -149,15 +149,15 @@ def with_values(pattern: sp.csr_array, values: Array) -> sp.csr_array:
 
 def holds(rows: Rows, links: Links) -> Array:
     """Whether each (source, target) is an entry of the sorted `rows`."""
-    return _holds(rows, links.sources.astype(np.int32), links.targets.astype(np.int32))
+    found = np.empty(len(links), bool)
+    in_parallel(_holds, rows, links.sources.astype(np.int32), links.targets.astype(np.int32), found)
+    return found
 
 
 @kernel
-def _holds(rows: Rows, sources: Array, targets: Array) -> Array:
-    found = np.empty(len(sources), np.bool_)
-    for index in range(len(sources)):
+def _holds(rows: Rows, sources: Array, targets: Array, found: Array, part: int, parts: int) -> None:
+    for index in range(len(found) * part // parts, len(found) * (part + 1) // parts):
         found[index] = row_holds(rows, sources[index], targets[index])
-    return found
 
 
 @hot_helper

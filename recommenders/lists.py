@@ -7,9 +7,11 @@ import pandas as pd
 
 from recommenders.compiled import Array
 from recommenders.links import Links
+from recommenders.memory import require_memory
 
 NOBODY = -1
 LONGEST_LIST = 10_000
+BYTES_A_PLACE = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,7 @@ class Lists:
 
     @classmethod
     def empty(cls, user_count: int, size: int) -> "Lists":
+        require_memory({"Ask for shorter lists": user_count * size * BYTES_A_PLACE})
         shape = (user_count, size)
         return cls(np.full(shape, NOBODY, np.int32), np.full(shape, np.nan))
 

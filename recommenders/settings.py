@@ -30,7 +30,7 @@ def allowed_values(field: FieldInfo) -> str:
     if get_origin(field.annotation) is Literal:
         return "one of " + ", ".join(map(str, get_args(field.annotation)))
     return " and ".join(
-        f"{words} {getattr(rule, bound):,}"
+        f"{words} {getattr(rule, bound):,.12g}"
         for bound, words in _BOUNDS.items()
         for rule in field.metadata
         if hasattr(rule, bound)

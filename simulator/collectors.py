@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
-from recommenders import Graph
+from recommenders import Communities, Graph
 from recommenders.compiled import Array
 from recommenders.components import Component, Family
 from recommenders.structure.gini import gini
@@ -213,15 +213,16 @@ class Groups(Collector):
         names = list(model.groups.categories[: model.settings.record.groups])
         if not names:
             return {}
-        group, count, graph = model.groups.codes, len(names), model.graph
+        group, count, graph = model.groups.codes.astype(int), len(names), model.graph
         shown = model.lists.links().targets
         linked = model.recommended_on.linked
         fair = _sums(group[linked], count) * len(shown) / max(linked.sum(), 1)
-        links = Graph(graph.labels, graph.follows).links()
-        own, other = group[links.sources], group[links.targets]
+        # Two more rows and columns: groups too small to be measured apart, then no group.
+        cell = np.where(group < 0, count + 1, np.minimum(group, count)).astype(np.int32)
+        links = Communities(cell, [*names, "others", "none"]).link_counts(graph)
         ratios = {
             "group_exposure": (_sums(group[shown], count), fair),
-            "group_homophily": (_sums(own[own == other], count), _sums(own[other >= 0], count)),
+            "group_homophily": (links.diagonal(), links[:, :-1].sum(axis=1)),
             "group_novelty": _novelty(model, group, count),
             "group_outside_reading": (
                 (model.spread.counts.from_other_groups, model.spread.counts.from_any_group)

@@ -3,8 +3,10 @@
 import pandas as pd
 
 from recommenders import Communities, Graph
+from recommenders.memory import require_memory
 from simulator.data.dataset import Dataset
 from simulator.diffusion.schedule import Schedule
+from simulator.footprint import memory_needs
 from simulator.scenario import Scenario
 
 
@@ -24,6 +26,7 @@ def check(settings: Scenario, dataset: Dataset, communities: Communities) -> Non
     for rule in [*rules, *settings.organic.values()]:
         rule.check(dataset)
     schedule(settings, dataset)
+    require_memory(memory_needs(settings, dataset))
 
 
 def schedule(settings: Scenario, dataset: Dataset) -> Schedule | None:

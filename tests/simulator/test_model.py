@@ -1,5 +1,6 @@
 import gc
 import weakref
+from types import SimpleNamespace
 from typing import ClassVar
 
 import mesa
@@ -222,3 +223,20 @@ def test_a_finished_model_can_be_freed():
     model = weakref.ref(finished())
     gc.collect()
     assert model() is None
+
+
+@pytest.mark.parametrize(
+    ("changes", "remedy"),
+    [
+        ({"reranker": "modularity:pool=10000"}, "reranker.pool"),
+        ({"list_size": 10_000, "steps": 0}, "list_size"),
+        ({"steps": 100_000, "unfollowing": "random"}, "Lower steps"),
+        ({"steps": 10_000, "record": {"users": True}, "recommender": "none"}, "record.every"),
+    ],
+)
+def test_a_run_that_cannot_fit_is_refused_with_the_setting_to_change(monkeypatch, changes, remedy):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=5 * 2**20))
+    monkeypatch.setenv("WEAKTIES_THREADS", "2")
+    SocialNetwork(graph=NETWORK)
+    with pytest.raises(InputError, match=f"memory.*{remedy}"):
+        SocialNetwork(graph=NETWORK, **changes)
