@@ -17,6 +17,7 @@ from recommenders.evaluation.splits import split
 from recommenders.lists import LONGEST_LIST
 from recommenders.settings import explained, plain_name
 from simulator.data.loading import load_population
+from simulator.data.named import NAMED
 from simulator.data.settings import DataSettings
 
 Choice = Component | str | Mapping[str, Any]
@@ -40,7 +41,7 @@ def evaluate(
     progress: Callable[[str], object] = lambda doing: None,
     note: Callable[[str], object] = lambda fact: None,
 ) -> Evaluation:
-    """Compare recommenders on a network: a path, a NetworkX graph or a data frame.
+    """Compare recommenders on a network: a path, a data set's name, a NetworkX graph or a frame.
 
     Without `test` links the network is cut at `start`, by default after 80% of its links. `users`
     may give a `community` for each `user`, and `data` any other key of a scenario's [data] table.
@@ -57,6 +58,8 @@ def evaluate(
     given = {"edges": edges, "test_edges": test, "users": users}
     paths = {key: Path(each) for key, each in given.items() if isinstance(each, str | PathLike)}
     stated = {"seed": seed, "start": start, "directed": directed, **paths}
+    if _names_a_data_set(paths.get("edges")):
+        stated["dataset"] = str(stated.pop("edges"))
     with explained():
         settings = DataSettings.model_validate(
             {**{key: each for key, each in stated.items() if each is not None}, **(data or {})}
@@ -103,6 +106,12 @@ def evaluate(
         models = [each.best for each in tunings]
     options |= {"rerankers": passes, "communities": communities, "progress": progress}
     return replace(compare(graph, future, models, **options), tunings=tunings)
+
+
+def _names_a_data_set(path: Path | None) -> bool:
+    return (
+        path is not None and not path.is_file() and plain_name(str(path)) in map(plain_name, NAMED)
+    )
 
 
 def _several(choices: Choice | Iterable[Choice]) -> list[Any]:

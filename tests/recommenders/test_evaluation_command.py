@@ -1,6 +1,7 @@
 """`weakties evaluate` and its Python twin, as a user runs them."""
 
 import re
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -79,6 +80,14 @@ def test_undirected_and_own_communities(weakties):
     assert "Communities given: 2" in err
     table = pd.read_csv("out.csv", keep_default_na=False)
     assert table["modularity_complement"].tolist() == pytest.approx([0.5, 0.5], abs=0.05)
+
+
+def test_a_data_set_is_taken_by_name_unless_a_file_has_it(weakties, real_data, monkeypatch):
+    shutil.copytree(real_data / "facebook", "cache/facebook", copy_function=shutil.copyfile)
+    monkeypatch.setenv("WEAKTIES_CACHE", "cache")
+    assert "70,587 training links" in weakties("evaluate", "facebook", "-r", "popularity").err
+    shutil.copy("all.csv", "facebook")
+    assert "80 users" in weakties("evaluate", "facebook", "-r", "popularity").err
 
 
 def test_set_reaches_the_reader(weakties):

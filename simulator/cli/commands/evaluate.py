@@ -9,7 +9,7 @@ from simulator.cli import options
 
 
 def command(
-    edges: Annotated[Path, Argument(help="The network: an edge list or a graph file.")],
+    edges: Annotated[Path, Argument(help="An edge list, a graph file or a data set's name.")],
     recommender: Annotated[
         list[str],
         Option("--recommender", "-r", help="Such as imf, bm25:b=0.2,k1=1 or all. Repeatable."),
