@@ -1,5 +1,6 @@
 """Reading a scenario from TOML, changing some of its keys, and writing it back."""
 
+import re
 import sys
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -108,14 +109,21 @@ def _read(file: Path) -> dict[str, Any]:
     if file.stat().st_size > _LARGEST_FILE:
         raise InputError(f"{file} is over 1 MiB, too large for a scenario. Is it a data file?")
     try:
-        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        text = file.read_text(encoding="utf-8-sig")
+        table = tomllib.loads(text)
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
+        # Quoted with its escapes, the line shows what an editor hides, like a no-break space.
+        line = re.search(r"at line (\d+)", str(error))
+        quoted = f" in {text.split(chr(10))[int(line[1]) - 1][:120]!r}" if line else ""
         raise InputError(
-            f"{file}: {error}. In TOML text needs quotes, a decimal mark is a point, and a "
-            "Windows path goes in 'single quotes'."
+            f"{file}: {error}{quoted}. In TOML text needs quotes, a decimal mark is a point, and "
+            "a Windows path goes in 'single quotes'."
         ) from None
+    if not table:
+        raise InputError(f"{file} sets nothing. Is it saved?")
+    return table
 
 
 def _parts(key: str) -> list[str]:

@@ -92,8 +92,10 @@ def test_a_file_as_people_type_it(tmp_path):
         ("steps = 3".encode("utf-16"), "UTF-8"),
         (b"steps = 3\nSteps = 4", "set twice"),
         (b"#" * (2**20 + 1), "too large"),
+        (b"# steps = 3\n", "sets nothing"),
+        ("steps =\xa03\n".encode(), r"line 1.*\\xa0"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_bad_file_is_named(content, message, tmp_path):
     (tmp_path / "bad.toml").write_bytes(content)
