@@ -1,0 +1,136 @@
+"""What makes two runs the same run: their settings, data and code, and never a path."""
+
+import ast
+import hashlib
+import json
+import sys
+from collections.abc import Collection, Iterator
+from dataclasses import fields, is_dataclass
+from importlib.util import resolve_name
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from recommenders.components import Component, import_class
+from recommenders.rerankers.weak_ties import NoReranker, SwapReranker
+from recommenders.settings import Settings
+from simulator.agents import UserAgent
+from simulator.data.dataset import Dataset, Provenance
+from simulator.scenario import Scenario
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def data_digest(dataset: Dataset) -> str:
+    """Of the data as the model gets it, whether it was read, generated or given in memory."""
+    checksum = hashlib.sha256()
+    for piece in _pieces(dataset):
+        checksum.update(hashlib.sha256(piece).digest())
+    return checksum.hexdigest()
+
+
+def _pieces(value: Any) -> Iterator[Any]:
+    if isinstance(value, Provenance):
+        return
+    if is_dataclass(value):
+        for field in fields(value):
+            yield from _pieces(getattr(value, field.name))
+    elif sp.issparse(value):
+        for part in (value.shape, value.indptr, value.indices, value.data):
+            yield from _pieces(part)
+    elif isinstance(value, pd.Index | pd.DataFrame):
+        yield from _pieces(list(getattr(value, "columns", [])))
+        if value.size:
+            yield from _pieces(pd.util.hash_pandas_object(value, index=False).to_numpy())
+    elif isinstance(value, np.ndarray):
+        yield np.ascontiguousarray(value)
+    else:
+        yield repr(value).encode()
+
+
+def simplest(settings: Scenario) -> Scenario:
+    """The same run, without a reranker that is certain to do nothing."""
+    reranker = settings.reranker
+    is_off = type(reranker).rerank is SwapReranker.rerank and not reranker.strength  # type: ignore[attr-defined]
+    if is_off or settings.recommender.name == "none":
+        return settings.model_copy(update={"reranker": NoReranker()})
+    return settings
+
+
+def settings_table(settings: Scenario) -> dict[str, Any]:
+    """Every setting, with `true` in place of each input's path."""
+    table = settings.model_dump(mode="json", exclude={"sweep"})
+    table["data"] |= {key: True for key, value in settings.data if isinstance(value, Path)}
+    return table
+
+
+def own_classes(settings: Scenario) -> list[type]:
+    """The classes of a run that are not part of weakties."""
+    found = [import_class(settings.agent, UserAgent)] if settings.agent else []
+    return [kind for kind in (*found, *_components(settings)) if not _is_ours(kind.__module__)]
+
+
+def _is_ours(module: str) -> bool:
+    return module.partition(".")[0] in ("recommenders", "simulator")
+
+
+def _components(value: Any) -> Iterator[type]:
+    if isinstance(value, Component):
+        yield type(value)
+    if isinstance(value, Settings):
+        value = dict(value)
+    if isinstance(value, dict | tuple):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _components(inner)
+
+
+def own_sources(classes: Collection[type]) -> dict[str, bytes]:
+    """The files of these classes, and the user's files that they import, as a package has them."""
+    sources: dict[str, bytes] = {}
+    waiting = [sys.modules[kind.__module__] for kind in classes]
+    while waiting:
+        module = waiting.pop()
+        file = Path(getattr(module, "__file__", None) or "")
+        name = module.__name__.replace(".", "/") + (
+            "/__init__.py" if file.stem == "__init__" else ".py"
+        )
+        if name in sources or file.suffix != ".py" or not file.is_file():
+            continue
+        sources[name] = file.read_bytes()
+        parent = sys.modules.get(module.__name__.rpartition(".")[0])
+        imported = _imported_by(module, sources[name])
+        waiting += [other for other in (parent, *imported) if other and not is_installed(other)]
+    return sources
+
+
+def _imported_by(module: ModuleType, source: bytes) -> Iterator[ModuleType | None]:
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (sys.modules.get(alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            name = resolve_name("." * node.level + (node.module or ""), module.__package__)
+            yield sys.modules.get(name)
+            yield from (sys.modules.get(f"{name}.{alias.name}") for alias in node.names)
+
+
+def is_installed(module: ModuleType) -> bool:
+    file = Path(getattr(module, "__file__", None) or "")
+    in_library = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    is_standard = module.__name__.partition(".")[0] in sys.stdlib_module_names
+    return in_library or is_standard or _is_ours(module.__name__)
+
+
+def code_digest(classes: Collection[type]) -> str:
+    """Changes when the user's own code does."""
+    sources = own_sources([kind for kind in classes if kind.__module__ != "__main__"])
+    checksums = {name: hashlib.sha256(source).hexdigest() for name, source in sources.items()}
+    # What a notebook's class depends on cannot be told, so its runs are never used again.
+    in_session = [uuid4().hex for kind in classes if kind.__module__ == "__main__"]
+    return digest([checksums, in_session])

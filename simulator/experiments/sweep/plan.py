@@ -1,0 +1,135 @@
+"""From a scenario to the runs of its sweep, each checked and named."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from recommenders import RECOMMENDERS, InputError
+from recommenders.rerankers.weak_ties import NoReranker
+from simulator import preparation
+from simulator.data.dataset import Dataset
+from simulator.data.loading import load_dataset
+from simulator.data.settings import DataSettings
+from simulator.experiments.results import new_manifest
+from simulator.experiments.sweep import identity
+from simulator.experiments.sweep.arms import Arm, blaming, find_controls, list_arms, swept_keys
+from simulator.experiments.sweep.design import load_design
+from simulator.scenario import Scenario
+from simulator.scenario_file import Source, scenario_name
+
+
+@dataclass(frozen=True)
+class Run:
+    key: str
+    """A digest of all that decides its result."""
+    settings: Scenario
+    data: str
+    """The digest of its data."""
+    labels: dict[str, str]
+    """Of the first arm and replicate that need it."""
+
+
+class Datasets:
+    """Loads data for the runs. Only the latest is kept, so ask for the same data in a row."""
+
+    def __init__(self, in_memory: Mapping[str, Any]) -> None:
+        self._in_memory = in_memory
+        self._latest: tuple[DataSettings, Dataset] | None = None
+        self.digests: dict[DataSettings, str] = {}
+
+    def load(self, settings: DataSettings) -> Dataset:
+        if self._latest is None or self._latest[0] != settings:
+            self._latest = None
+            dataset = load_dataset(settings, **self._in_memory)
+            digest = identity.data_digest(dataset)
+            if self.digests.setdefault(settings, digest) != digest:
+                raise InputError(f"{dataset.provenance.title} has changed since the sweep began.")
+            self._latest = settings, dataset
+        return self._latest[1]
+
+
+class Plan:
+    """Making one checks every arm against its data."""
+
+    def __init__(
+        self, source: Source, changes: Mapping[str, Any], in_memory: Mapping[str, Any]
+    ) -> None:
+        base, self.design = load_design(source, changes)
+        self.arms = list_arms(base, self.design)
+        controls = find_controls(self.arms, self.design)
+        self.datasets = Datasets(in_memory)
+        self.own_classes = {
+            kind for arm in self.arms for kind in identity.own_classes(arm.settings)
+        }
+        self.runs: dict[str, Run] = {}
+        self._code_digest = cache(identity.code_digest)
+
+        by_data: dict[DataSettings, list[Arm]] = {}
+        for arm in self.arms:
+            by_data.setdefault(arm.settings.data, []).append(arm)
+        manifests = [self._check(scenario_name(source), base, arms) for arms in by_data.values()]
+        self.manifest = manifests[0]
+        self.manifest["sweep"] = {
+            "keys": swept_keys(self.design),
+            "replicates": self.design.replicates,
+            "confidence": self.design.confidence,
+            "data": [manifest["data"] for manifest in manifests],
+            "arms": [self._add(*pair) for pair in zip(self.arms, controls, strict=True)],
+        }
+
+    def _check(self, name: str, base: Scenario, arms: list[Arm]) -> dict[str, Any]:
+        """Arms that share their data. Returns the manifest that describes it."""
+        with blaming(arms[0].labels if arms[0].settings.data != base.data else {}):
+            dataset = self.datasets.load(arms[0].settings.data)
+        communities = {}
+        for arm in arms:
+            search = (arm.settings.communities, arm.settings.seed)
+            if search not in communities:
+                communities = {search: preparation.find_communities(arm.settings, dataset)}
+            with blaming(arm.labels):
+                preparation.check(arm.settings, dataset, communities[search])
+        shown = base.model_copy(update={"data": arms[0].settings.data, "sweep": {}})
+        return new_manifest("sweep", name, shown, dataset)
+
+    def _add(self, arm: Arm, control: int | None) -> dict[str, Any]:
+        """Add an arm's runs, and return what the manifest says of it."""
+        settings = arm.settings
+        entry = {
+            "labels": arm.labels,
+            "control": control,
+            "recommender": str(settings.recommender),
+            "reranker": settings.reranker.table(),
+            "changes": _differences(self.manifest["scenario"], settings),
+            "runs": self._replicate(settings, arm.labels),
+            "random_runs": [],
+        }
+        if self.design.beside_random and settings.steps and settings.recommender.name != "none":
+            blind = {"recommender": RECOMMENDERS.build("random"), "reranker": NoReranker()}
+            labels = {k: v for k, v in arm.labels.items() if k.partition(".")[0] not in blind}
+            twin = settings.model_copy(update=blind)
+            entry["random_runs"] = self._replicate(twin, labels | {"beside": "random"})
+        return entry
+
+    def _replicate(self, settings: Scenario, labels: dict[str, str]) -> list[str]:
+        settings = identity.simplest(settings)
+        data = self.datasets.digests[settings.data]
+        code = self._code_digest(tuple(identity.own_classes(settings)))
+        versions = {**self.manifest["versions"], "python": None}
+        rest = identity.digest(
+            [identity.settings_table(settings) | {"seed": 0}, data, code, versions]
+        )
+        keys = []
+        for replicate in range(self.design.replicates):
+            seeded = settings.model_copy(update={"seed": settings.seed + replicate})
+            keys.append(key := identity.digest([rest, seeded.seed]))
+            self.runs.setdefault(
+                key, Run(key, seeded, data, labels | {"replicate": str(replicate)})
+            )
+        return keys
+
+
+def _differences(base: Mapping[str, Any], settings: Scenario) -> dict[str, Any]:
+    """The top-level settings in which an arm differs from the scenario."""
+    table = settings.model_dump(mode="json")
+    return {key: value for key, value in table.items() if value != base[key]}

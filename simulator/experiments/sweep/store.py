@@ -1,0 +1,115 @@
+"""A sweep's folder: which one it is, and the finished runs in it."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from recommenders import InputError
+from simulator.data.writing import atomically, write_csv
+from simulator.experiments.results import FORMAT_VERSION, MANIFEST, RUN_FILES, Results, check_folder
+from simulator.experiments.sweep.identity import settings_table
+from simulator.experiments.sweep.plan import Plan, Run
+from simulator.experiments.sweep.worker import Finished
+
+RUNS = "runs"
+EFFECTS, EQUAL_LINKS, BESIDE_RANDOM, RANDOM_METRICS = _OWN_FILES = (
+    "effects.csv",
+    "effects_equal_links.csv",
+    "effects_beside_random.csv",
+    "random_metrics.csv",
+)
+SWEEP_FILES = (*RUN_FILES, *_OWN_FILES)
+
+
+def run_file(folder: Path, key: str) -> Path:
+    return folder / RUNS / f"{key}.json"
+
+
+def users_file(folder: Path, key: str) -> Path:
+    return folder / RUNS / f"{key}.users.csv"
+
+
+def store_run(folder: Path, run: Run, finished: Finished) -> None:
+    if finished.user_metrics is not None:
+        write_csv(finished.user_metrics, users_file(folder, run.key))
+    record = {
+        "format_version": FORMAT_VERSION,
+        "scenario": settings_table(run.settings),
+        "data": run.data,
+        "seconds": round(finished.seconds, 3),
+        "measures": finished.measures,
+        "metrics": finished.metrics,
+    }
+    with atomically(run_file(folder, run.key)) as unfinished:
+        unfinished.write_text(json.dumps(record, default=str), encoding="utf-8")
+
+
+def read_run(folder: Path, key: str) -> dict[str, Any] | None:
+    """None if the run is not there, or not whole, as after a power cut."""
+    try:
+        record = json.loads(run_file(folder, key).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    lacks_users = record["scenario"]["record"]["users"] and not users_file(folder, key).is_file()
+    return None if lacks_users else record
+
+
+def run_keys(manifest: dict[str, Any]) -> set[str]:
+    return {key for arm in manifest["sweep"]["arms"] for key in arm["runs"] + arm["random_runs"]}
+
+
+def continues(plan: Plan, folder: Path) -> bool:
+    """Whether the folder holds this sweep or a part of it, so that going on loses nothing."""
+    try:
+        manifest = Results.open(folder).manifest
+    except InputError:
+        return False
+    if manifest["kind"] != "sweep":
+        return False
+    failed = {failure["run"] for failure in manifest["failures"]}
+    return run_keys(manifest) - failed <= plan.runs.keys()
+
+
+def choose_folder(plan: Plan, out: Path | None, overwrite: bool) -> Path:
+    """Nothing is made or changed."""
+    name = plan.manifest["name"]
+    if out is None and not overwrite:
+        taken = [folder for folder in _siblings(name) if continues(plan, folder)]
+        numbered = (Path("outputs", name + f"-{n}" * (n > 1)) for n in count(1))
+        return taken[0] if taken else next(folder for folder in numbered if not folder.exists())
+    folder = out or Path("outputs", name)
+    going_on = continues(plan, folder)
+    if not (going_on or overwrite) and (folder / MANIFEST).is_file():
+        raise InputError(
+            f"{folder} holds results with other settings, data or code, or with more arms or "
+            "replicates. Choose another folder, or pass --overwrite to replace its tables."
+        )
+    for settings in {arm.settings.data: arm.settings for arm in plan.arms}.values():
+        check_folder(folder, SWEEP_FILES, settings, overwrite or going_on)
+    return folder
+
+
+def _siblings(name: str) -> list[Path]:
+    pattern = re.compile(re.escape(name) + r"(-\d+)?")
+    found = [folder for folder in Path("outputs").glob("*") if pattern.fullmatch(folder.name)]
+    return sorted(found, key=lambda folder: (len(folder.name), folder.name))
+
+
+def stored_runs(plan: Plan, folder: Path) -> Iterator[tuple[str, Path]]:
+    """The runs that are done, each with its folder: this one, or the scenario's other ones."""
+    folders = [folder, *_siblings(plan.manifest["name"])]
+    folders = [place for place in folders if (place / RUNS).is_dir()]
+    for key in plan.runs:
+        if home := next((place for place in folders if read_run(place, key)), None):
+            yield key, home
+
+
+def copy_run(key: str, source: Path, target: Path) -> None:
+    for file in (users_file, run_file):
+        if file(source, key).is_file():
+            with atomically(file(target, key)) as unfinished:
+                shutil.copyfile(file(source, key), unfinished)
