@@ -13,6 +13,8 @@ _HOMES = {
     "load_scenario": "simulator.scenario_file",
     "Results": "simulator.experiments.results",
     "calibrate": "simulator.calibration.calibrating",
+    "evaluate": "simulator.experiments.evaluation",
+    "export": "simulator.experiments.exporting",
     "run": "simulator.experiments.running",
 }
 __all__ = list(_HOMES)

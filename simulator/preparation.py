@@ -33,7 +33,7 @@ def schedule(settings: Scenario, dataset: Dataset) -> Schedule | None:
     corpus, start = dataset.corpus, dataset.start_time
     if corpus is None:
         return None
-    if start is None and settings.data.edges and corpus.times is not None and len(corpus):
+    if start is None and not dataset.links_from_posts and corpus.times is not None and len(corpus):
         # A network that is not cut by time, such as a crawl of followers, precedes its posts.
         start = float(corpus.times.min())
     return Schedule(settings.diffusion, corpus, start, settings.steps)

@@ -5,6 +5,7 @@ numerical libraries inside that function, so that `--help` answers at once.
 """
 
 import importlib
+import io
 import pkgutil
 import sys
 from pathlib import Path
@@ -33,6 +34,9 @@ def _start() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """A mistake in the input exits with status 2 and one message on standard error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name or a sign that the terminal's encoding lacks must not cost the output.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="weakties")
     except (ValueError, OSError) as error:

@@ -39,6 +39,8 @@ class Dataset:
     users: pd.DataFrame
     """A row a user, in order, with the text columns `group` and `community` where given."""
     provenance: Provenance
+    links_from_posts: bool = False
+    """Whether the network is who reposted or mentioned whom, and not given apart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +55,13 @@ class Population:
     corpus: Corpus | None
     users: pd.DataFrame
     provenance: Provenance
+    links_from_posts: bool = False
 
     def cut(self, start: float | datetime, seed: int = 0) -> Dataset:
         before, future, time = split(self.links, start, self.directed, seed)
         if self.test_links is not None:
             future = future + self.test_links.without_self_links()
         graph = Graph.from_links(self.labels, before, self.directed)
-        return Dataset(graph, future, time, self.corpus, self.users, self.provenance)
+        return Dataset(
+            graph, future, time, self.corpus, self.users, self.provenance, self.links_from_posts
+        )

@@ -108,7 +108,14 @@ def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
     )
     labels = _labels(names, network, numbers[main][0])
     return Population(
-        labels, links[main], directed, links.get("test_edges"), corpus, users, provenance
+        labels,
+        links[main],
+        directed,
+        links.get("test_edges"),
+        corpus,
+        users,
+        provenance,
+        network is None,
     )
 
 
