@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+import reacton
 import solara
+from solara.components.title import Title
 
 from simulator.web.widget import PageWidget
 from simulator.web.world import World
@@ -12,19 +14,19 @@ served: list[World] = []
 """The one world, put here before the server starts."""
 
 
-@solara.component
+@reacton.component
 def Page() -> Any:
     [world] = served
-    widget = solara.use_memo(lambda: PageWidget(world, height="100vh"), [])
+    widget = reacton.use_memo(lambda: PageWidget(world, height="100vh"), [])
 
     def close_with_the_tab() -> Callable[[], None]:
         return widget.close
 
-    solara.use_effect(close_with_the_tab, [])
-    return solara.Div(children=[solara.Title(f"{world.name} · weakties"), widget])
+    reacton.use_effect(close_with_the_tab, [])
+    return solara.Div(children=[Title(f"{world.name} · weakties"), widget])
 
 
-@solara.component
+@reacton.component
 def Layout(children: list[Any]) -> Any:
     """In place of Solara's own, which adds bars and margins."""
     return solara.Div(children=children)

@@ -87,7 +87,7 @@ def _controls(owner: Settings, name: str, prefix: str = "") -> Iterator[Control]
     """Those of one field. A list, such as of LambdaMART's features, has none."""
     field, value, key = type(owner).model_fields[name], getattr(owner, name), prefix + name
     explanation = " ".join((field.description or "").replace("`", "").split())
-    control = {"key": key, "label": _words(name), "help": explanation}
+    control: Control = {"key": key, "label": _words(name), "help": explanation}
     if isinstance(value, Settings):
         for family in FAMILIES.values():
             if isinstance(value, Component) and isinstance(value, family.base):

@@ -13,21 +13,6 @@ from recommenders import InputError
 if TYPE_CHECKING:
     from simulator.web.world import World
 
-# Solara reads these when it is first imported.
-_SOLARA = {
-    "SOLARA_APP": "simulator.web.app",
-    "SOLARA_MODE": "production",
-    "SOLARA_TELEMETRY_MIXPANEL_ENABLE": "false",
-    "SOLARA_TELEMETRY_SERVER_USER_ID": "none",
-    "SOLARA_ASSETS_PROXY": "true",
-    "SOLARA_ASSETS_FONTAWESOME_ENABLED": "false",
-    "SOLARA_KERNEL_CULL_TIMEOUT": "1h",
-    "SOLARA_SERVER_HTTP_GZIP": "false",
-    "SOLARA_THEME_LOADER": "plain",
-    "SOLARA_THEME_SHOW_BANNER": "false",
-    "SOLARA_THEME_TITLE": "weakties",
-}
-
 
 def listen(host: str, port: int) -> socket.socket:
     try:
@@ -52,9 +37,7 @@ def is_private(listener: socket.socket) -> bool:
 
 def serve(world: "World", listener: socket.socket) -> None:
     """Until Ctrl-C."""
-    os.environ.update(_SOLARA)
-    # They are about embedding the page in another site.
-    warnings.filterwarnings("ignore", "Cookies with samesite")
+    _configure_solara()
     import uvicorn
     from solara.server import settings
     from solara.server.cdn_helper import cdn_url_path
@@ -66,7 +49,6 @@ def serve(world: "World", listener: socket.socket) -> None:
     from simulator.web.guard import Guard
 
     app.served.append(world)
-    settings.assets.extra_locations = [str(Path(__file__).with_name("assets"))]
     # Solara's own route downloads any script that solara-assets did not install.
     installed: Any = StaticFiles(directory=settings.assets.proxy_cache_dir)
     solara_app.routes.insert(0, Mount(f"/{cdn_url_path}", installed))
@@ -77,3 +59,24 @@ def serve(world: "World", listener: socket.socket) -> None:
         timeout_graceful_shutdown=1,
     )
     uvicorn.Server(config).run([listener])
+
+
+def _configure_solara() -> None:
+    """Not through its environment variables: a user's own module may have imported it already."""
+    from solara.server import settings
+    from solara.settings import assets
+
+    os.environ["SOLARA_APP"] = "simulator.web.app"
+    settings.telemetry.mixpanel_enable = False
+    # In any other mode its first page loads a frame from Solara's site.
+    settings.main.mode = "production"
+    assets.proxy = True
+    settings.assets.fontawesome_enabled = False
+    settings.assets.extra_locations = [str(Path(__file__).with_name("assets"))]
+    settings.kernel.cull_timeout = "1h"
+    settings.server.http_gzip = False
+    settings.theme.loader = "plain"
+    settings.theme.show_banner = False
+    settings.theme.title = "weakties"
+    # They are about embedding the page in another site.
+    warnings.filterwarnings("ignore", "Cookies with samesite")

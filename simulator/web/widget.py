@@ -56,7 +56,7 @@ class PageWidget(anywidget.AnyWidget):
                 self._requests.put(("wake", []))
             elif action in _ACTIONS:
                 restarts = action in ("reset", "change")
-                stop = {"playing": False, "canStep": True} if restarts else {}
+                stop: dict[str, Any] = {"playing": False, "canStep": True} if restarts else {}
                 self._publish(busy=self.status["busy"] + 1, error="", **stop)
                 self._requests.put((action, message["arguments"]))
 
@@ -102,7 +102,7 @@ class PageWidget(anywidget.AnyWidget):
                 } | status
             self._publish(parts, busy=busy, **status)
 
-    def _publish(self, parts: dict[str, Any] | None = None, **status: Any) -> None:
+    def _publish(self, parts: dict[str, Any] | None = None, /, **status: Any) -> None:
         with self.hold_sync():
             for name, part in (parts or {}).items():
                 setattr(self, name, part)

@@ -76,6 +76,26 @@ def test_a_journey_counts_every_reception_of_its_hashtag(attention):
             assert model.labels.repeat(counts).tolist() == sorted(users)
 
 
+def test_a_users_past_and_what_it_owes_the_recommender():
+    session = Session(World(SMALL))
+    for _ in range(3):
+        session.step()
+    model, control = model_after(3), model_after(3, recommender="none")
+    earlier, gains = model.link_changes.query("step < 3"), 0
+    for label in model.labels[::30]:
+        shown = session.inspect("user", label)["inspected"]
+        targets = earlier[earlier["source"] == label]["target"]
+        assert sorted(person["label"] for person in shown["earlier"]) == sorted(targets)
+        read, anyway = (
+            set(m.user(label).timeline()["hashtags"].explode().dropna()) for m in (model, control)
+        )
+        gained = read - anyway - model.user(label).known_hashtags
+        assert shown["reading"]["gainedCount"] == len(gained)
+        assert set(shown["reading"]["gained"]) <= gained
+        gains += len(gained)
+    assert gains
+
+
 def offered(settings):
     sections = controls.sections(settings)
     return [c for s in sections for c in s["sight"] + s["folded"] if c["kind"] != "heading"]

@@ -31,7 +31,7 @@ function Controls(page) {
     box.oninput = () => (box.dataset.typing = "yes");
     box.onchange = () => (delete box.dataset.typing, change(box.value.trim()));
     const slider = kind === "slider" && h("input", {
-      type: "range", min: low, max: high, step: 0.01, "aria-label": `${label} slider`,
+      type: "range", min: Math.ceil(low * 100) / 100, max: high, step: 0.01, "aria-label": `${label} slider`,
       oninput: () => (box.value = slider.value),
       onchange: () => change(slider.value),
     });

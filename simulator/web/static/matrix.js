@@ -58,5 +58,5 @@ function Matrix(page) {
 
   grid.onpointerleave = (event) => showTip(grid, event);
   page.watch(["scene", "frame"], update);
-  return h(".matrix", summary, h(".spread", h("span.help", "Rows follow columns"), modes), grid, scale);
+  return h(".matrix", summary, h(".spread", h("span.help", page.get("scene").directed && "Rows follow columns"), modes), grid, scale);
 }

@@ -6,6 +6,7 @@ function Bar(page) {
   const step = h("button", { onclick: () => page.send("step") }, icon("step"), "Step");
   const reset = h("button", { onclick: () => page.send("reset"), title: "Back to step 0, with the same settings" }, icon("reset"), "Reset");
   const [counter, done, working] = [h("span.counter"), h("div"), h("span.working", { title: "Computing" })];
+  const waiting = h("div");
   const download = (what, label, title) => h("button", { title, onclick: () => page.send("download", what) }, icon("download"), label);
 
   page.watch(["status", "progress"], () => {
@@ -17,10 +18,11 @@ function Bar(page) {
     counter.textContent = `Step ${count(progress.step)} of ${count(progress.steps)}`;
     done.style.width = `${100 * progress.step / (progress.steps || 1)}%`;
     working.ariaBusy = busy > 0;
+    fill(waiting, busy > 0 && h(".patience", "Still computing. On its first use, a method is also compiled."));
   });
   return h("header.top",
     h(".brand", h("h1", "weak", h("span", "ties"))),
-    h(".transport", play, step, reset, h(".progress", counter, h(".track", done)), working),
+    h(".transport", play, step, reset, h(".progress", counter, h(".track", done)), working, waiting),
     h(".about", { title: notes.join("\n") }, h("b", name), h("span", data)),
     synthetic && h("span.badge", { title: `The simulator generated ${synthetic}: they show how the model behaves, not what real users do.` }, "Synthetic data"),
     h(".downloads",
