@@ -30,6 +30,13 @@ def real_data():
     return REAL_DATA
 
 
+@pytest.fixture(autouse=True)
+def _no_downloads(monkeypatch, tmp_path):
+    """No test reaches a data set's real home, or the user's own cache."""
+    monkeypatch.setenv("WEAKTIES_MIRROR", "nowhere://")
+    monkeypatch.setenv("WEAKTIES_CACHE", str(tmp_path / "cache"))
+
+
 class Outcome(NamedTuple):
     status: int
     out: str
