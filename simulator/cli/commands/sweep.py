@@ -92,10 +92,27 @@ def _list_runs(sweep: "Sweep") -> None:
 
 
 def _summarise(results: "SweepResults") -> None:
-    from simulator.cli.terminal import say
+    from simulator.cli.terminal import say, show_table
+    from simulator.experiments.page import number
     from simulator.experiments.results import MANIFEST, REPORT
+    from simulator.experiments.sweep.report import effect_rows
+    from simulator.experiments.sweep.store import EFFECTS
+    from simulator.experiments.sweep.summary import Summary
 
-    manifest = results.manifest
+    manifest, summary = results.manifest, Summary(results)
+    shown = summary.having("ndcg", "novelty", "diversity") or summary.having(
+        "modularity_complement"
+    )
+
+    def cell(effect: dict[str, float] | None) -> str:
+        if effect is None:
+            return "–"
+        margin = effect["high"] - effect["difference"]
+        return number(effect["difference"], signed=True) + f" ±{margin:.2g}" * (margin > 0)
+
+    if rows := effect_rows(summary, EFFECTS):
+        cells = [[name, *(cell(effects.get(m)) for m in shown)] for name, effects in rows]
+        show_table(["arm minus its control", *shown], cells)
     if manifest["data"]["synthetic"]:
         say(f"Synthetic data: the simulator generated {manifest['data']['synthetic']}.")
     if failures := manifest["failures"]:

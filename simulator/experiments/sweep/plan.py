@@ -132,4 +132,7 @@ class Plan:
 def _differences(base: Mapping[str, Any], settings: Scenario) -> dict[str, Any]:
     """The top-level settings in which an arm differs from the scenario."""
     table = settings.model_dump(mode="json")
+    table["data"] = (
+        identity.settings_table(settings)["data"] if table["data"] != base["data"] else base["data"]
+    )
     return {key: value for key, value in table.items() if value != base[key]}

@@ -16,6 +16,7 @@ from simulator.experiments.sweep.arms import describe
 from simulator.experiments.sweep.dispatch import compute
 from simulator.experiments.sweep.plan import Plan, Run
 from simulator.experiments.sweep.pool import Pool, Processes, ThisProcess
+from simulator.experiments.sweep.report import write_sweep_report
 from simulator.experiments.sweep.tables import SweepResults, write_tables
 from simulator.experiments.sweep.worker import Failed
 from simulator.scenario_file import Source
@@ -66,6 +67,7 @@ class Sweep:
         failures.sort(key=lambda failure: describe(failure["labels"]))
         seconds = round(time.perf_counter() - self._began, 2)
         results = write_tables(self.folder, manifest | {"seconds": seconds})
+        write_sweep_report(results)
         return results
 
     def _claim_folder(self, manifest: dict[str, Any]) -> None:

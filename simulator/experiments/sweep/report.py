@@ -1,0 +1,118 @@
+"""The report of a sweep: its figures, and its tables of effects."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from simulator.experiments.page import write_page
+from simulator.experiments.results import REPORT, Results
+from simulator.experiments.style import styled
+from simulator.experiments.sweep import figures, store
+from simulator.experiments.sweep.arms import describe
+from simulator.experiments.sweep.summary import Summary, name_of
+
+STRUCTURE = ["clustering_complement", "modularity_complement", "community_gini_complement"]
+READING = ["novelty", "novelty_authors", "diversity", "diversity_receptions"]
+HEADLINE = ["ndcg", *STRUCTURE, "novelty", "diversity", "diversity_receptions"]
+_MOST_ARMS_DRAWN = 200
+_MOST_PANELS = 16
+
+
+@dataclass(frozen=True)
+class Plate:
+    name: str
+    """For its file."""
+    title: str
+    caption: str
+    figure: Figure
+
+
+def plates(summary: Summary) -> Iterator[Plate]:
+    """Every figure that these results can fill."""
+    if not 0 < len(summary.courses) <= _MOST_ARMS_DRAWN:
+        return
+    structure, reading = summary.having(*STRUCTURE), summary.having(*READING)
+    sections: dict[str, list[str]] = {}
+    for column in filter(summary.moves, summary.measures):
+        sections.setdefault(summary.described(column)["section"], []).append(column)
+    steps = max(course.last("step")[0] for course in summary.courses)
+
+    if summary.axis:
+        groups = {
+            "Novelty and diversity": reading,
+            "Accuracy and structure": summary.having("ndcg") + structure,
+        }
+        known = ("Growth", "Accuracy", "Structure", "Novelty and diversity")
+        groups |= {section: sections[section] for section in sections if section not in known}
+        for title, columns in _in_plates(groups):
+            figure = figures.along_axis(summary, columns)
+            yield Plate(
+                f"{slug(title)}_by_value",
+                f"{title}, by {summary.axis}",
+                "At the last step.",
+                figure,
+            )
+    if summary.having("ndcg"):
+        caption = "At the last step. Up and to the right is better on both counts."
+        for title, columns in _in_plates(
+            {"Structure": structure, "Novelty and diversity": reading}
+        ):
+            figure = figures.against_accuracy(summary, columns)
+            yield Plate(f"{slug(title)}_by_accuracy", f"{title}, against accuracy", caption, figure)
+    if "added" in sections.get("Growth", []):
+        columns = structure + summary.having("in_degree_gini") + reading
+        caption = "More links alone change every measure. Read upwards to compare at equal links."
+        figure = figures.over(summary, columns, "added")
+        yield Plate("by_links_added", "Against the number of links added", caption, figure)
+    # After a single step, time shows nothing that the links added do not.
+    if steps > 1:
+        for title, columns in _in_plates(sections):
+            figure = figures.over(summary, columns, "step")
+            yield Plate(f"{slug(title)}_over_time", f"{title}, over time", "", figure)
+
+
+def _in_plates(groups: dict[str, list[str]]) -> Iterator[tuple[str, list[str]]]:
+    for title, columns in groups.items():
+        for number, first in enumerate(range(0, len(columns), _MOST_PANELS), 1):
+            yield title + f" {number}" * (number > 1), columns[first : first + _MOST_PANELS]
+
+
+def slug(title: str) -> str:
+    return "".join(letter if letter.isalnum() else "_" for letter in title.lower())
+
+
+def effect_rows(summary: Summary, file: str) -> list[tuple[str, dict[str, Any]]]:
+    """Each compared arm's name, and its row of the file for each measure."""
+    table = summary.results.table(file, [*summary.keys, "measure"])
+    table[summary.keys] = table[summary.keys].fillna("")
+    rows: dict[tuple[str, ...], dict[str, Any]] = {}
+    for row in table.to_dict("records"):
+        rows.setdefault(tuple(row[key] for key in summary.keys), {})[row["measure"]] = row
+    return [
+        (name_of(dict(zip(summary.keys, labels, strict=True)), summary.varied), effects)
+        for labels, effects in rows.items()
+    ]
+
+
+def write_sweep_report(results: Results) -> None:
+    summary = Summary(results)
+    arms = summary.design["arms"]
+    controls = sorted({arm["control"] for arm in arms} - {None})
+    with styled():
+        write_page(
+            "sweep.html",
+            results.folder / REPORT,
+            manifest=results.manifest,
+            summary=summary,
+            describe=describe,
+            controls=[name_of(arms[index]["labels"], summary.varied) for index in controls],
+            plates=plates(summary),
+            most_arms_drawn=_MOST_ARMS_DRAWN,
+            headline=summary.having(*HEADLINE),
+            others=[m for m in summary.measures if m not in HEADLINE and summary.moves(m)],
+            effects=effect_rows(summary, store.EFFECTS),
+            equal_links=effect_rows(summary, store.EQUAL_LINKS),
+            beside_random=effect_rows(summary, store.BESIDE_RANDOM),
+        )
