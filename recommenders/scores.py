@@ -34,7 +34,7 @@ class Scores(ABC):
             raise InputError(f"a list must hold from 1 to {LONGEST_LIST:,} users, not {k}.")
         listed = np.flatnonzero(allowed.linked)
         if users is not None:
-            listed = np.intersect1d(listed, users)
+            listed = listed[np.isin(listed, np.asarray(users, np.int64), kind="table")]
         lists = Lists.empty(len(allowed.linked), k)
         tie_key = stream(seed, "ties")
         self.select(

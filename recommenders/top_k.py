@@ -1,6 +1,6 @@
 """Score, filter and select in one pass, a user at a time. No score matrix ever exists.
 
-Each kernel gathers one user's scores and hands them to `_select`, the only place that applies
+Each kernel gathers one user's scores and hands them to `select_list`, the only place that applies
 the candidate filter and the tie rule.
 """
 
@@ -49,7 +49,7 @@ class Correction(NamedTuple):
     of_candidate: Array
 
 
-class _Scratch(NamedTuple):
+class Scratch(NamedTuple):
     found: Array
     found_scores: Array
     barred_for: Array
@@ -58,10 +58,10 @@ class _Scratch(NamedTuple):
 
 
 @helper
-def _scratch(selection: Selection) -> _Scratch:
+def new_scratch(selection: Selection) -> Scratch:
     size = len(selection.candidates) + 1
     found, barred_for = np.empty(size, np.uint32), np.full(size, -1, np.int32)
-    return _Scratch(found, np.empty(size), barred_for, np.empty(size), new_sorter(size))
+    return Scratch(found, np.empty(size), barred_for, np.empty(size), new_sorter(size))
 
 
 @hot_helper
@@ -72,8 +72,8 @@ def _enough(selection: Selection, user: int) -> int:
 
 
 @hot_helper
-def _select(
-    selection: Selection, scratch: _Scratch, user: int, found: Array, found_scores: Array
+def select_list(
+    selection: Selection, scratch: Scratch, user: int, found: Array, found_scores: Array
 ) -> None:
     """Write the user's list: the best allowed of `found`. NaN and −∞ mean unscored."""
     user_count, wanted = selection.candidates.shape
@@ -131,7 +131,7 @@ def top_of_product(
     parts: int,
 ) -> None:
     """Scores are the rows of (user × term) @ (term × candidate), corrected."""
-    scratch = _scratch(selection)
+    scratch = new_scratch(selection)
     found, found_scores = scratch.found, scratch.found_scores
     totals = np.full(len(found_scores), _UNTOUCHED)
     bits = totals.view(np.int64)
@@ -152,22 +152,22 @@ def top_of_product(
         if correction.form != PLAIN:
             for place in range(count):
                 found_scores[place] = corrected(correction, user, found[place], found_scores[place])
-        _select(selection, scratch, user, found[:count], found_scores)
+        select_list(selection, scratch, user, found[:count], found_scores)
 
 
 @kernel
 def top_of_block(block: Array, selection: Selection, part: int, parts: int) -> None:
     """Row i of `block` holds every candidate's score for the i-th user of the selection."""
-    scratch = _scratch(selection)
+    scratch = new_scratch(selection)
     everyone = np.arange(block.shape[1]).astype(np.uint32)
     for index in share_of(len(selection.users), part, parts):
-        _select(selection, scratch, selection.users[index], everyone, block[index])
+        select_list(selection, scratch, selection.users[index], everyone, block[index])
 
 
 @kernel
 def top_of_shared(values: Array, levels: Rows, selection: Selection, part: int, parts: int) -> None:
     """Candidates score the same for everyone. A row of `levels` holds equals; best row first."""
-    scratch = _scratch(selection)
+    scratch = new_scratch(selection)
     found, found_scores = scratch.found, scratch.found_scores
     user_count, linked = len(selection.candidates), selection.allowed.linked
     for index in share_of(len(selection.users), part, parts):
@@ -194,7 +194,7 @@ def top_of_shared(values: Array, levels: Rows, selection: Selection, part: int, 
                 for equal in equals:
                     found[count], found_scores[count] = equal, value
                     count += 1
-        _select(selection, scratch, user, found[:count], found_scores)
+        select_list(selection, scratch, user, found[:count], found_scores)
 
 
 @kernel

@@ -78,7 +78,7 @@ class NearestNeighbours(Recommender):
         """From sorted users to a matrix whose rows hold their most similar users."""
         assert isinstance(self.similarity, SharedNeighbours)
         similarities = self.similarity.fit(graph, seed)
-        return partial(nearest, similarities, self.neighbours, stream(seed, "neighbours"))
+        return partial(nearest, graph, similarities, self.neighbours, stream(seed, "neighbours"))
 
 
 class UserKNN(NearestNeighbours):

@@ -11,7 +11,7 @@ from recommenders.compiled import Array, Rows, helper, in_parallel, kernel, rows
 from recommenders.models.walk_sums import WalkSums
 from recommenders.randomness import uniform
 from recommenders.scores import Scores
-from recommenders.top_k import Selection, _scratch, _select
+from recommenders.top_k import Selection, new_scratch, select_list
 
 # Those with the highest background are candidates even if no walk reaches them.
 _POPULAR = 500
@@ -130,7 +130,7 @@ def _score(walks: _Walks, sums: _Tally, user: int, candidate: int) -> float:
 
 @kernel
 def _top_of_walks(walks: _Walks, selection: Selection, part: int, parts: int) -> None:
-    user_count, scratch = len(selection.candidates), _scratch(selection)
+    user_count, scratch = len(selection.candidates), new_scratch(selection)
     arriving, sums, masses = _tally(user_count), _tally(user_count), np.empty(user_count)
     scores = np.empty(user_count)
     for index in share_of(len(selection.users), part, parts):
@@ -142,7 +142,7 @@ def _top_of_walks(walks: _Walks, selection: Selection, part: int, parts: int) ->
         for place, candidate in enumerate(sums.places[:count]):
             scores[place] = _score(walks, sums, user, candidate)
             sums.values[candidate] = 0
-        _select(selection, scratch, user, sums.places[:count], scores)
+        select_list(selection, scratch, user, sums.places[:count], scores)
 
 
 @kernel

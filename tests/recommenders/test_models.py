@@ -228,7 +228,9 @@ def test_nearest_users_are_those_of_the_top_k_kernel(network, name, count, seed)
     graph = Graph.from_networkx(network)
     similarities = RECOMMENDERS.build(name).fit(graph, 0)
     lists = similarities.top(count, CandidateFilter.for_similar_users(graph), seed=seed)
-    found = nearest(similarities, count, stream(seed, "ties"), np.arange(graph.user_count)).tocoo()
+    found = nearest(
+        graph, similarities, count, stream(seed, "ties"), np.flatnonzero(graph.linked)
+    ).tocoo()
     expected = zip(
         lists.links().sources, lists.links().targets, lists.scores[lists.filled], strict=True
     )
