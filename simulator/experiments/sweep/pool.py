@@ -1,5 +1,6 @@
 """Where runs are computed: the contract, and the workers of this machine."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -103,6 +104,8 @@ def _serve(connection: Connection) -> None:
     # Ctrl-C reaches every process of the terminal. It is the parent that acts on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with_parent, daemon=True).start()
+    # The collection after each run need not look through the libraries again.
+    gc.freeze()
     while True:
         connection.send(worker.perform(*connection.recv()))
 

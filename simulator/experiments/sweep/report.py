@@ -55,7 +55,7 @@ def plates(summary: Summary) -> Iterator[Plate]:
                 figure,
             )
     if summary.having("ndcg"):
-        caption = "At the last step. Up and to the right is better on both counts."
+        caption = "At the last step. The further right, the better the lists foresee real links."
         for title, columns in _in_plates(
             {"Structure": structure, "Novelty and diversity": reading}
         ):

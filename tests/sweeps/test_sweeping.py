@@ -1,0 +1,205 @@
+"""Whole sweeps, in worker processes."""
+
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from recommenders import InputError
+from simulator import SocialNetwork, run
+from simulator.experiments.sweep import running
+from simulator.experiments.sweep.pool import ThisProcess
+from simulator.experiments.sweep.running import Sweep, sweep
+
+SCENARIO = """
+steps = 2
+reranker = "modularity"
+record = { users = true, collectors = ["sweep_parts:Gate"] }
+data.synthetic.users = 120
+[sweep]
+replicates = 2
+recommender = ["bm25", "imf:factors=8"]
+"reranker.strength" = [0, 1]
+control = { "reranker.strength" = 0 }
+"""
+PARTS = """
+import os, time
+from simulator import Collector
+
+class Gate(Collector):
+    '''Holds up or kills a process, where the test asks for it.'''
+    def collect(self, model):
+        if model.settings.seed == 2 and (hold := os.environ.get("SWEEP_HOLD")):
+            time.sleep(int(hold))
+        if (ticket := os.environ.get("SWEEP_DIE_ONCE")) and os.path.exists(ticket):
+            os.remove(ticket)
+            os._exit(1)
+        if model.settings.list_size == 7:
+            raise RuntimeError("unlucky")
+        if model.settings.list_size == 6:
+            os._exit(3)
+        return {"own": model.graph.link_count / 7}
+"""
+ONE_RUN = {"sweep": {"replicates": 1, "beside_random": False}}
+
+
+def tables(folder):
+    return {file.name: file.read_bytes() for file in Path(folder).glob("*.csv")}
+
+
+@pytest.fixture(scope="module")
+def scenario(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    (folder / "sweep_parts.py").write_text(PARTS)
+    (folder / "study.toml").write_text(SCENARIO)
+    return folder / "study.toml"
+
+
+@pytest.fixture(scope="module")
+def left_alone(scenario):
+    return sweep(scenario, out=scenario.parent / "alone", workers=2)
+
+
+@pytest.fixture
+def quick(monkeypatch, tmp_path):
+    """No report, in a scratch folder. Call it to have no processes either."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(running, "write_sweep_report", lambda results: None)
+    return lambda: monkeypatch.setattr(running, "Processes", lambda *_, **__: ThisProcess())
+
+
+def test_each_run_equals_a_single_run_that_shares_nothing(scenario, left_alone):
+    runs = left_alone.metrics.groupby(["recommender", "reranker.strength", "replicate"])
+    assert len(runs) == 8
+    for (recommender, strength, replicate), rows in runs:
+        reranker = f"modularity:strength={strength}"
+        model = SocialNetwork(
+            scenario, recommender=recommender, reranker=reranker, seed=1 + int(replicate)
+        )
+        model.run_model()
+        expected = model.metrics.astype(float)
+        pd.testing.assert_frame_equal(
+            rows[list(expected)].astype(float).reset_index(drop=True), expected
+        )
+    assert len(left_alone.user_metrics) == 8 * 3 * 120
+
+
+def test_effects_follow_from_the_metrics(left_alone):
+    last = left_alone.metrics.query("step == 2")
+    means = last.groupby(["recommender", "reranker.strength"])["novelty"].mean().unstack()
+    found = left_alone.effects.query("measure == 'novelty'").set_index("recommender")
+    assert found["difference"].to_dict() == pytest.approx((means[1] - means[0]).to_dict())
+
+
+def test_a_killed_sweep_goes_on_to_the_same_tables(scenario, left_alone, quick, monkeypatch):
+    monkeypatch.setenv("SWEEP_HOLD", "600")
+    command = [sys.executable, "-m", "simulator", "sweep", scenario, "--workers=1"]
+    with subprocess.Popen(command) as process:
+        while process.poll() is None and len(list(Path().glob("outputs/*/runs/[!.]*.json"))) < 2:
+            time.sleep(0.05)
+        process.kill()
+    monkeypatch.delenv("SWEEP_HOLD")
+    quick()
+    resumed = Sweep(scenario)
+    assert 0 < len(resumed.missing) <= 8
+    assert tables(resumed.run().folder) == tables(left_alone.folder)
+
+
+def test_dask_gives_the_same_tables_though_a_worker_dies(scenario, left_alone, quick, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    (ticket := Path("ticket").resolve()).touch()
+    with monkeypatch.context() as patch:
+        # The workers must get the user's module from the sweep, and not from this disk.
+        patch.setattr(sys, "path", [p for p in sys.path if p != str(scenario.parent.resolve())])
+        cluster = distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            env={"SWEEP_DIE_ONCE": str(ticket)},
+        )
+    with cluster:
+        results = sweep(scenario, scheduler=cluster.scheduler_address)
+    assert not ticket.exists()
+    assert tables(results.folder) == tables(left_alone.folder)
+
+
+def test_a_run_that_fails_or_kills_its_worker_costs_no_other(scenario, quick, monkeypatch):
+    monkeypatch.setattr("simulator.experiments.sweep.dispatch.ATTEMPTS", 1)
+    with pytest.warns(UserWarning, match="failed") as caught:
+        results = sweep(scenario, ONE_RUN | {"sweep.list_size": [7, 6, 5]}, workers=1)
+    said = " ".join(str(warning.message) for warning in caught)
+    assert "list_size=7, replicate=0 failed: RuntimeError: unlucky" in said
+    assert "list_size=6, replicate=0 failed: its worker died with exit code 3" in said
+    assert set(results.metrics["list_size"]) == {5}
+    assert results.manifest["status"] == "partial"
+
+
+def test_wider_sweeps_go_on_and_others_never_touch_earlier_results(scenario, quick):
+    quick()
+    single = tables(run(scenario, {"steps": 0}).folder)
+    first = sweep(scenario, ONE_RUN)
+    assert first.folder.name == "study-2"
+
+    wider = Sweep(scenario, ONE_RUN | {"sweep.steps": [2, 1]})
+    assert (wider.folder, len(wider.missing)) == (first.folder, 1)
+    before = tables(wider.run().folder)
+
+    narrower = Sweep(scenario, ONE_RUN)
+    assert (narrower.folder.name, narrower.missing) == ("study-3", [])
+    assert len(Sweep(scenario, ONE_RUN | {"data.seed": 5}).missing) == 1
+    with pytest.raises(InputError, match="other settings"):
+        Sweep(scenario, ONE_RUN | {"cooldown": 1}, out=first.folder)
+    assert (tables("outputs/study"), tables(first.folder)) == (single, before)
+
+
+def test_an_edit_to_the_users_code_makes_other_runs(scenario, quick):
+    keys = Sweep(scenario).plan.runs.keys()
+    file = scenario.with_name("sweep_parts.py")
+    file.write_text(PARTS + "# edited\n")
+    try:
+        assert keys.isdisjoint(Sweep(scenario).plan.runs)
+    finally:
+        file.write_text(PARTS)
+
+
+def test_a_dry_run_lists_the_runs_and_writes_nothing(scenario, weakties):
+    status, out, _ = weakties("sweep", scenario, "--dry-run")
+    assert (status, out.count("to do")) == (0, 8)
+    assert not Path("outputs").exists()
+
+
+def test_report_redraws_a_sweep_and_saves_its_figures(left_alone, weakties):
+    page = left_alone.folder / "report.html"
+    before = page.read_text()
+    page.unlink()
+    assert weakties("report", left_alone.folder, "--figures", "svg").status == 0
+    assert page.read_text() == before
+    assert "do not cover the choice of data" in before
+    assert not re.search(r'(src|href)="(?!data:)', before)
+    assert len(list(left_alone.folder.glob("figures/*.svg"))) == before.count("<img") > 5
+
+
+def test_report_redraws_a_run(scenario, weakties):
+    folder = run(scenario, {"steps": 0}).folder
+    (folder / "report.html").unlink()
+    assert weakties("report", folder).status == 0
+    assert "Novelty" in (folder / "report.html").read_text()
+
+
+def test_the_documented_batch_run_agrees_with_single_runs():
+    page = (Path(__file__).parents[2] / "docs/sweeps.md").read_text()
+    [example] = [
+        code for code in re.findall(r"```python\n(.*?)```", page, re.S) if "batch_run" in code
+    ]
+    exec(example, names := {})
+    model = SocialNetwork(
+        "quickstart", **{"data.synthetic.users": 300}, reranker="modularity", seed=2, steps=3
+    )
+    model.run_model()
+    rows = names["table"].query("reranker == 'modularity' and seed == 2")
+    assert rows["novelty"].tolist() == model.metrics["novelty"].tolist()
