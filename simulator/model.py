@@ -1,6 +1,7 @@
 """The Mesa model: a social network under a recommender."""
 
 from collections.abc import Hashable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import mesa
@@ -60,8 +61,14 @@ class SocialNetwork(mesa.Model):
     ) -> None:
         if rng is not None:
             changes.setdefault("seed", int(rng))
-        in_memory = {"graph": graph, "posts": posts, "users": users, "test_edges": test_edges}
-        in_memory = {key: given for key, given in in_memory.items() if given is not None}
+        in_memory = {}
+        sources = {"graph": graph, "posts": posts, "users": users, "test_edges": test_edges}
+        for key, given in sources.items():
+            if isinstance(given, str | Path):
+                # As a key of the scenario, a file is in the manifest and safe from results.
+                changes["data." + key.replace("graph", "edges")] = given
+            elif given is not None:
+                in_memory[key] = given
         self.settings = settings = load_scenario(scenario, changes)
         super().__init__(rng=settings.seed)
 

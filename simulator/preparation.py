@@ -1,11 +1,13 @@
 """What a run derives from its data before the first step, and the checks that go with it."""
 
+import numpy as np
 import pandas as pd
 
-from recommenders import Communities, Graph
+from recommenders import Communities, Graph, InputError
 from recommenders.memory import require_memory
 from simulator.data.dataset import Dataset
-from simulator.diffusion.schedule import Schedule
+from simulator.data.tabular.times import are_dates, span
+from simulator.diffusion.schedule import Diffusion, Schedule
 from simulator.footprint import memory_needs
 from simulator.scenario import Scenario
 
@@ -36,6 +38,16 @@ def schedule(settings: Scenario, dataset: Dataset) -> Schedule | None:
     if start is None and not dataset.links_from_posts and corpus.times is not None and len(corpus):
         # A network that is not cut by time, such as a crawl of followers, precedes its posts.
         start = float(corpus.times.min())
+    if (
+        settings.diffusion != Diffusion()
+        and start is not None
+        and corpus.times is not None
+        and are_dates(corpus.times) != are_dates(np.array([start]))
+    ):
+        raise InputError(
+            f"[diffusion] picks posts by time, but the network is cut at {start:g} and the "
+            f"posts have {span(corpus.times)}. Give both dates, or neither."
+        )
     return Schedule(settings.diffusion, corpus, start, settings.steps)
 
 

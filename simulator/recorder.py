@@ -42,7 +42,13 @@ class Recorder:
     def record(self, model: "SocialNetwork") -> None:
         """Add a row for the model's present step, unless it has one."""
         if self._row["step"] != model.steps:
-            self._row = self._collect(model)
+            row = self._collect(model)
+            for column in sorted(row.keys() - self.datacollector.model_vars.keys()):
+                raise InputError(
+                    f"a collector gives '{column}' at step {model.steps}, but not at step 0. "
+                    "Give every column from the start, as NaN while there is nothing to measure."
+                )
+            self._row = row
             self._store(model)
 
     def metrics(self) -> pd.DataFrame:

@@ -64,8 +64,13 @@ def load_scenario(source: Source = None, changes: Mapping[str, Any] | None = Non
         if str(file.resolve().parent) not in sys.path:
             # A user's own module may lie beside the scenario that names it.
             sys.path.append(str(file.resolve().parent))
-    else:
+    elif isinstance(source, Scenario | Mapping | None):
         table = _opened(source or {})
+    else:
+        raise InputError(
+            f"a scenario is a file, a name or a table, not a {type(source).__name__}. "
+            "Give data by keyword, such as graph= or posts=."
+        )
 
     plain = {".".join(_parts(key)): value for key, value in (changes or {}).items()}
     if any(plain.get(key) for key in _REAL_DATA_KEYS):

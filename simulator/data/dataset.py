@@ -19,7 +19,7 @@ class Provenance:
     synthetic: str = ""
     """What was generated: `the network and the posts`, `the posts`, or nothing."""
     checksums: dict[str, str] = field(default_factory=dict)
-    """The SHA-256 of each input, under its key in the [data] table."""
+    """The SHA-256 of each input, or `in memory`, under its key in the [data] table."""
     notes: list[str] = field(default_factory=list)
     """What was read, dropped and assumed, and any credit: a line each. A run prints them."""
 

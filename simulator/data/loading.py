@@ -85,7 +85,7 @@ def _named(settings: DataSettings, sources: dict[str, Any]) -> Population:
     )
     read = population.provenance
     # The same data comes in files of other bytes, so its own checksum stands for them.
-    checksums = {key: read.checksums[key] for key in sources if key in read.checksums}
+    checksums = {key: read.checksums[key] for key in sources}
     provenance = replace(read, title=named.name, checksums={"dataset": named.checksum} | checksums)
     return replace(population, provenance=provenance.with_note(named.credit))
 

@@ -38,8 +38,8 @@ def read_population(sources: Mapping[str, Any], settings: DataSettings) -> Popul
     with ThreadPoolExecutor(1) as pool:
         checksums = pool.map(checksum, files.values())
         population = _joined(sources, settings)
-    provenance = replace(population.provenance, checksums=dict(zip(files, checksums, strict=True)))
-    return replace(population, provenance=provenance)
+    known = dict.fromkeys(sources, "in memory") | dict(zip(files, checksums, strict=True))
+    return replace(population, provenance=replace(population.provenance, checksums=known))
 
 
 def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:

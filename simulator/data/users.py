@@ -1,5 +1,6 @@
 """Users' groups and communities, from the users table or from a graph's nodes."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -37,6 +38,10 @@ def _spelled_one_way(table: Table, column: str) -> Ids:
     """`Left` and `left.` become the usual spelling. Codes like `a` and `A` stay apart."""
     values = read_ids(table, column)
     names = values.names.to_pylist()
+    # R and pandas spell out that there is none. Beside `EU`, `NA` is a place.
+    has_codes = any(re.fullmatch("[A-Z]{2}", name) for name in names if name != "NA")
+    nothing = {"nan", "NaN", "NULL", "<NA>", "#N/A", r"\N", "" if has_codes else "NA"}
+    names = ["" if name in nothing else name for name in names]
     keys = [unicodedata.normalize("NFKC", name).removesuffix(".") for name in names]
     keys = [key.casefold() if len(key) > 2 else key for key in keys]
     counts = np.bincount(values.codes + 1, minlength=len(names) + 1)[1:]

@@ -12,6 +12,7 @@ from simulator.experiments.results import RUN_FILES, Results
 from simulator.history import REMOVALS
 from simulator.model import SocialNetwork
 from simulator.preparation import find_communities
+from simulator.scenario_file import load_scenario
 
 STARTING = "start"
 """The origin of the links of step 0."""
@@ -36,7 +37,9 @@ def export(
     if isinstance(run, Results):
         if run.manifest["kind"] != "run":
             raise InputError(f"{run.folder} holds a {run.manifest['kind']}, which keeps no links.")
-        settings, last = run.scenario, run.manifest["steps_finished"]
+        # Not the whole scenario: a user's own classes may be out of reach by now.
+        stored, last = run.manifest["scenario"], run.manifest["steps_finished"]
+        settings = load_scenario({key: stored[key] for key in ("seed", "data", "communities")})
         kept = [run.folder / name for name in RUN_FILES]
     else:
         settings, last, kept = run.settings, run.steps, []

@@ -40,6 +40,8 @@ def run(
         results.check_folder(Path(out), results.RUN_FILES, settings, overwrite)
     model = SocialNetwork(settings, **model_arguments)
     folder = results.new_folder(name) if out is None else Path(out)
+    # The model's keywords may have named more inputs.
+    results.check_folder(folder, results.RUN_FILES, model.settings, overwrite)
     folder.mkdir(parents=True, exist_ok=True)
 
     finished = 0

@@ -336,3 +336,21 @@ def test_what_is_dropped_or_assumed_is_said(tmp_path):
         "differ only in case",
     ):
         assert fact in said
+
+
+@pytest.mark.parametrize("first", ["user,party", "who,friend", "Account,retweeted"])
+def test_half_a_header_is_not_taken_for_a_link(tmp_path, first):
+    with pytest.raises(InputError, match=r"line 1: .* a header or a row"):
+        read(tmp_path, "links.csv", f"{first}\nann,bo\nbo,cy\n")
+
+
+@pytest.mark.parametrize("header", ["user,follows", "user,follower"])
+@pytest.mark.parametrize("cell", ["bo cy", "bo;cy", '"bo, cy"', "\"['di', 'cy']\"", "17 23"])
+def test_a_list_of_users_is_not_taken_for_one(tmp_path, header, cell):
+    with pytest.raises(InputError, match=r"line 3: .* is a list of users"):
+        read(tmp_path, "links.csv", f"{header}\nbo,ann\nann,{cell}\n")
+
+
+def test_names_with_spaces_at_one_end_are_no_lists(tmp_path):
+    text = "source,target\nann,Ann Lee\nbo,The Times\n"
+    assert pairs(read(tmp_path, "links.csv", text)) == [("ann", "Ann Lee"), ("bo", "The Times")]

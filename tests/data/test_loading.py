@@ -170,3 +170,19 @@ def test_the_users_table(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             users(text)
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ("left NA right", ["left", "right"]),
+        ("1 nan 2", ["1", "2"]),
+        ("EU NA NULL", ["EU", "NA"]),
+        ("None Green #N/A", ["None", "Green"]),
+    ],
+)
+def test_a_word_for_nothing_is_no_group(tmp_path, values, expected):
+    rows = "".join(f"{user},{value}\n" for user, value in enumerate(values.split()))
+    (tmp_path / "users.csv").write_text("user,group\n" + rows)
+    population = load_population(DataSettings(users=tmp_path / "users.csv"), graph=nx.path_graph(3))
+    assert population.users["group"].dropna().tolist() == expected

@@ -237,3 +237,17 @@ def test_conover2010(real_data, start, links):
     dataset = load_dataset(DataSettings(posts=real_data / "conover2010/posts.csv.gz", start=start))
     assert (dataset.graph.user_count, dataset.graph.link_count) == (22_405, links)
     assert (len(dataset.corpus), len(dataset.corpus.hashtags)) == (39_517 + 16_409, 8137)
+
+
+@pytest.mark.parametrize("nothing", ["#N/A", "FALSE", "False"])
+def test_what_spreadsheets_write_for_no_repost(tmp_path, nothing):
+    text = f"post_id,user,repost_of,hashtags\n1,ann,{nothing},a\n2,bo,1,\n"
+    assert originals(posts(tmp_path, text)) == [("ann", "a", "bo")]
+
+
+@pytest.mark.parametrize("post_id", ["post_id", "row"])
+def test_a_retweet_of_an_unknown_handle_is_not_an_own_post(tmp_path, post_id):
+    text = f"{post_id},user,mentions,text\n7,1,2,#a\n8,2,,RT @ann: #a\n9,1,,RT @bo: #b\n"
+    population = posts(tmp_path, text)
+    assert originals(population) == [("1", "a", "")]
+    assert "unknown post and author, dropped: 2" in notes(population)

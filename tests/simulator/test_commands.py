@@ -175,3 +175,36 @@ def test_help_imports_no_numerical_library():
     outcome = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "recommend" in outcome.stdout
     assert not re.search(r"\b(numpy|pandas|numba|mesa|pydantic)\b", outcome.stderr)
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [{"graph": "links.csv"}, {"data": {"edges": "links.csv"}}, {"data.edges": Path("links.csv")}],
+)
+def test_an_input_named_by_keyword_is_never_overwritten(weakties, keywords):
+    Path("links.csv").write_text("a,b\nb,c\n")
+    with pytest.raises(InputError, match="is an input"):
+        run(out=".", overwrite=True, steps=0, **keywords)
+    assert Path("links.csv").read_text() == "a,b\nb,c\n"
+
+
+def test_recommend_takes_the_settings_that_messages_ask_for(weakties):
+    Path("edges.txt").write_text("a b friend\nb c friend\n")
+    arguments = ["recommend", "edges.txt", "-r", "popularity", "--out"]
+    assert "data.third_column" in weakties(*arguments, "lists.csv").err
+    settings = ["--set", "data.third_column=ignore", "--set", "list_size=1"]
+    assert "must end in .csv" in weakties(*arguments, "lists.parquet", *settings).err
+    assert weakties(*arguments, "lists.csv", *settings).status == 0
+    assert pd.read_csv("lists.csv").candidate.tolist() == ["c", "a"]
+
+
+def test_export_needs_the_data_but_not_the_classes_of_a_run(weakties):
+    Path("edges.txt").write_text("a b\nb c\n")
+    manifest = run(graph="edges.txt", steps=1, out="out").manifest
+    manifest["scenario"] |= {"recommender": {"name": "gone:Mine"}, "agent": "gone:Agent"}
+    Path("out/manifest.json").write_text(json.dumps(manifest))
+    assert weakties("export", "out", "--out", "first.gexf").status == 0
+
+    users = pd.DataFrame({"user": list("abc"), "community": list("xyy")})
+    run(graph="edges.txt", users=users, steps=1, out="mixed")
+    assert "in memory" in weakties("export", "mixed", "--out", "second.gexf").err

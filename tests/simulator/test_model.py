@@ -240,3 +240,29 @@ def test_a_run_that_cannot_fit_is_refused_with_the_setting_to_change(monkeypatch
     SocialNetwork(graph=NETWORK)
     with pytest.raises(InputError, match=f"memory.*{remedy}"):
         SocialNetwork(graph=NETWORK, **changes)
+
+
+def test_a_column_that_appears_late_is_refused_and_not_lost():
+    class Late(Collector):
+        def collect(self, model):
+            return {"late": 1.0} if model.steps else {}
+
+    with pytest.raises(InputError, match="'late' at step 1"):
+        finished(record={"collectors": [Late()]})
+
+
+@pytest.mark.parametrize("data", [NETWORK, POSTS])
+def test_data_in_the_place_of_the_scenario_is_explained(data):
+    with pytest.raises(InputError, match="graph="):
+        SocialNetwork(data)
+
+
+@pytest.mark.parametrize("diffusion", [{"schedule": "timeline"}, {"posts": "later"}])
+@pytest.mark.parametrize(("link_time", "post_time"), [(2000, 1.6e9), (1.6e9, 5)])
+def test_posts_are_not_picked_by_another_clock(diffusion, link_time, post_time):
+    links = pd.DataFrame({"source": range(9), "target": 9, "time": link_time + np.arange(9)})
+    posts = pd.DataFrame({"user": range(9), "hashtags": "a", "time": post_time + np.arange(9)})
+    options = {"graph": links, "posts": posts, "data": {"start": 0.7}}
+    assert SocialNetwork(**options).spread
+    with pytest.raises(InputError, match="Give both dates"):
+        SocialNetwork(**options, diffusion=diffusion)

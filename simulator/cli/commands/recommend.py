@@ -19,32 +19,41 @@ def command(
         bool, typer.Option("--recommend-followers", help="Allow a user's own followers.")
     ] = False,
     seed: Annotated[int, typer.Option(help="Decides ties, and anything random.")] = 0,
+    assignments: options.Assignments = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Write each user's top k: user, candidate, rank, score."""
+    """Write each user's top k: user, candidate, rank, score.
+
+    --set takes a scenario's keys, such as data.columns.source=fan or data.users=users.csv.
+    """
     from recommenders import RECOMMENDERS, RERANKERS, InputError
     from simulator.cli.terminal import say
     from simulator.data.loading import load_dataset
     from simulator.data.writing import refuse_to_overwrite, write_csv
     from simulator.preparation import find_communities
-    from simulator.scenario_file import load_scenario
+    from simulator.scenario_file import load_scenario, parse_assignments
 
     settings = load_scenario(
         {
             "seed": seed,
             "list_size": k,
+            "recommend_followers": followers,
             "recommender": RECOMMENDERS.build(recommender),
             "reranker": RERANKERS.build(reranker),
             "data": {"edges": edges, "directed": False if undirected else None},
-        }
+        },
+        parse_assignments(assignments or []),
     )
-    if out.resolve() == edges.resolve():
-        raise InputError(f"{out} is the network itself. Choose another name for the lists.")
+    if out.resolve() in {path.resolve() for _, path in settings.data if isinstance(path, Path)}:
+        raise InputError(f"{out} is an input. Choose another name for the lists.")
+    if not out.name.lower().removesuffix(".gz").endswith(".csv"):
+        raise InputError(f"{out}: the lists are CSV, so the name must end in .csv or .csv.gz.")
     refuse_to_overwrite(out, overwrite)
     dataset = load_dataset(settings.data)
     for note in dataset.provenance.notes:
         say(note, "dim", aside=True)
 
+    k, seed, followers = settings.list_size, settings.seed, settings.recommend_followers
     graph, size = dataset.graph, settings.reranker.pool_size(k)
     lists = settings.recommender.recommend(graph, size, seed=seed, recommend_followers=followers)
     if settings.reranker.name != "none":

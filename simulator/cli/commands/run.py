@@ -66,4 +66,5 @@ def _summarise(results: "Results") -> None:
     done, asked = manifest["steps_finished"], manifest["scenario"]["steps"]
     if manifest["status"] == "partial":
         say(f"Stopped after step {done} of {asked}. The results are marked as partial.", "yellow")
-    say(f"{done} steps in {manifest['seconds']:.1f} s. Open {results.folder / REPORT}", "bold")
+    steps = "1 step" if done == 1 else f"{done} steps"
+    say(f"{steps} in {manifest['seconds']:.1f} s. Open {results.folder / REPORT}", "bold")

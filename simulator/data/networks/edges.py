@@ -12,12 +12,14 @@ import pyarrow.compute as pc
 from recommenders import InputError, Links
 from recommenders.compiled import Array, thread_count
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import Ids, read_ids
+from simulator.data.tabular.ids import Ids, read_ids, where
 from simulator.data.tabular.numbers import read_weights
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import EARLIEST, read_times, times_or_nan
 
 _DIRECTIONS = ["directed", "undirected", "mutual"]
+_PARTS = re.compile(r"[^\s,;|]+")
+_SAMPLE = 1000
 
 
 @dataclass(eq=False)
@@ -56,6 +58,9 @@ def network_of(table: Table, settings: DataSettings, ends: Iterable[Ids] = ()) -
     with ThreadPoolExecutor(thread_count()) as pool:
         ends = ends or pool.map(lambda end: read_ids(table, end, True), ["source", "target"])
         sources, targets = ends
+    if "source" in table.columns:
+        _refuse_lists(table, "source", sources, targets)
+        _refuse_lists(table, "target", targets, sources)
     if table.separator and not table.has_header and not sources.name(0).isdecimal():
         table.note(
             f"no header, so the first link is from '{sources.name(0)}' to '{targets.name(0)}'."
@@ -64,6 +69,23 @@ def network_of(table: Table, settings: DataSettings, ends: Iterable[Ids] = ()) -
     weights = read_weights(table) if has("weight") else None
     times = read_times(table, "timestamp", settings.day_first) if has("timestamp") else None
     return Network(table, sources, targets, weights, times, _mutual(table))
+
+
+def _refuse_lists(table: Table, column: str, ids: Ids, others: Ids) -> None:
+    """In a row like `ann,bo cy`, the second cell is two users and not the name of one."""
+    names, plain = ids.names[:_SAMPLE].to_pylist(), others.names[:_SAMPLE].to_pylist()
+    several = {name: parts[0] for name in names if len(parts := _PARTS.findall(name)) > 1}
+    if not several or any(len(_PARTS.findall(name)) > 1 for name in plain):
+        return
+    known = where(pc.is_in(pa.array(several.values(), TEXT), others.names))
+    lists = [
+        name
+        for name, is_known in zip(several, known, strict=True)
+        if is_known or re.fullmatch(r"\[.*\]|[\d\s,;|]+", name)
+    ]
+    if 2 * len(lists) > len(several):
+        cause = "is a list of users. Give each link a row of its own."
+        table.refuse(ids.codes == names.index(lists[0]), column, cause)
 
 
 def _is_konect(table: Table) -> bool:

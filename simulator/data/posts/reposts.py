@@ -60,7 +60,7 @@ def trace(posts: Posts, users: Array, credited: Array, tags: Array) -> Lineage:
     direct = orphans & ~present[parent]
     np.maximum.at(authors, parent[direct], credited[direct])
     reposted = originals[originals != np.arange(len(ids))]
-    if len(reposted) and (authors[reposted] < 0).all():
+    if (authors[reposted] < 0).all() and ids.take(reposted).null_count < len(reposted):
         raise InputError(
             f"{posts.table.source}: no `repost_of` matches a `post_id`, and no `repost_of_user` "
             f"names the author. Reposts are of {listed(ids.take(reposted[:4]).to_pylist())}, but "

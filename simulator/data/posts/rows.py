@@ -22,8 +22,8 @@ from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import read_times
 
 # How R, pandas and databases write that there is none.
-_NOTHING = ["NA", "N/A", "n/a", "nan", "NaN", "null", "NULL", "None", "<NA>", r"\N", "-"]
-_NOTHING_IN_NUMBERS = ["0", "-1"]
+_NOTHING = ["NA", "N/A", "n/a", "nan", "NaN", "null", "NULL", "None", "<NA>", "#N/A", r"\N", "-"]
+_NOTHING_IN_NUMBERS = ["0", "-1", "FALSE", "False", "false"]
 
 
 @dataclass(eq=False)
@@ -78,6 +78,10 @@ def read_posts(source: Any, settings: DataSettings) -> Posts:
     mentions = Items(mentions.rows, _without_placeholders(mentions.ids, users, _NOTHING))
     handles = Handles(table, users)
     repost_of_users = repost_of_users.renamed(handles.resolved(repost_of_users.names))
+    if (untraced := ~is_original & (reposted < 0) & (repost_of_users.codes < 0)).any():
+        # A handle that leads to no id does not make a retweet its sender's own post.
+        reposted = np.where(untraced, len(ids), reposted)
+        ids = pa.concat_arrays([ids, pa.nulls(1, TEXT)])
     resolved = mentions.renamed(handles.resolved(mentions.ids.names))
     table.count(
         (mentions.ids.codes >= 0).sum() - len(resolved.rows),

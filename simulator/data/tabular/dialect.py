@@ -201,7 +201,10 @@ def _is_header(rows: list[Row], layout: Layout, path: Path) -> bool:
         for cell in first[:2]
     ):
         return True
-    if len(below) >= 20 and all(max(ids[cell] for cell in cells[:2]) > 1 for cells in below):
+    is_half_named = any(_COLUMN_WORD.fullmatch(cell) and cell.isalpha() for cell in first[:2])
+    if (below and is_half_named) or (
+        len(below) >= 20 and all(max(ids[cell] for cell in cells[:2]) > 1 for cells in below)
+    ):
         raise fault_at(
             path,
             line,

@@ -51,7 +51,7 @@ def header_of(path: Path, layout: Layout) -> list[str]:
     if kind == "parquet":
         with _parquet(path) as file:
             return _header(file.schema_arrow.names)
-    return sniff(path, layout, None)[0].header
+    return sniff(path, layout, True)[0].header
 
 
 @contextmanager
