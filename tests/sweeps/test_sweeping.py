@@ -203,3 +203,23 @@ def test_the_documented_batch_run_agrees_with_single_runs():
     model.run_model()
     rows = names["table"].query("reranker == 'modularity' and seed == 2")
     assert rows["novelty"].tolist() == model.metrics["novelty"].tolist()
+
+
+@pytest.mark.filterwarnings("ignore:.*failed")
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"steps": 0}, "No arm has a control"),
+        ({"list_size": 7}, "RuntimeError: unlucky"),
+        ({"steps": 0, "sweep.arms": {"<b>$a": {}, "=1+1": {"data.seed": 2}}}, "&lt;b&gt;$a"),
+    ],
+)
+def test_the_report_serves_sweeps_with_little_to_show(
+    scenario, changes, said, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(running, "Processes", lambda *_, **__: ThisProcess())
+    sweep(scenario, ONE_RUN | changes, out=tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert said in page
+    assert "One replicate" in page
+    assert "\n=" not in (tmp_path / "metrics.csv").read_text()

@@ -93,9 +93,8 @@ def _list_runs(sweep: "Sweep") -> None:
 
 def _summarise(results: "SweepResults") -> None:
     from simulator.cli.terminal import say, show_table
-    from simulator.experiments.page import number
     from simulator.experiments.results import MANIFEST, REPORT
-    from simulator.experiments.sweep.report import effect_rows
+    from simulator.experiments.sweep.report import effect_rows, effect_text
     from simulator.experiments.sweep.store import EFFECTS
     from simulator.experiments.sweep.summary import Summary
 
@@ -105,10 +104,7 @@ def _summarise(results: "SweepResults") -> None:
     )
 
     def cell(effect: dict[str, float] | None) -> str:
-        if effect is None:
-            return "–"
-        margin = effect["high"] - effect["difference"]
-        return number(effect["difference"], signed=True) + f" ±{margin:.2g}" * (margin > 0)
+        return " ".join(effect_text(effect)) if effect else "–"
 
     if rows := effect_rows(summary, EFFECTS):
         cells = [[name, *(cell(effects.get(m)) for m in shown)] for name, effects in rows]

@@ -83,10 +83,15 @@ def _start() -> tuple[BaseProcess, Connection]:
     process = context.Process(target=_serve, args=(theirs,))
     # A spawned process runs the caller's script again, unless there seems to be none.
     script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    # Ctrl-C reaches every process of the terminal. This one acts on it; a worker is born deaf.
+    is_main = threading.current_thread() is threading.main_thread()
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN) if is_main else None
     try:
         process.start()
     finally:
         sys.modules["__main__"] = script
+        if usual is not None:
+            signal.signal(signal.SIGINT, usual)
     theirs.close()
     return process, ours
 
@@ -101,8 +106,6 @@ def _ask(process: BaseProcess, connection: Connection, arguments: tuple[Any, ...
 
 
 def _serve(connection: Connection) -> None:
-    # Ctrl-C reaches every process of the terminal. It is the parent that acts on it.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     # The collection after each run need not look through the libraries again.
     gc.freeze()

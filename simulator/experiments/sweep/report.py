@@ -1,17 +1,19 @@
 """The report of a sweep: its figures, and its tables of effects."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from simulator.experiments.page import write_page
+from simulator.experiments.page import number, write_page
 from simulator.experiments.results import REPORT, Results
 from simulator.experiments.style import styled
 from simulator.experiments.sweep import figures, store
 from simulator.experiments.sweep.arms import describe
 from simulator.experiments.sweep.summary import Summary, name_of
+from simulator.experiments.sweep.tables import OF_THE_STEP
 
 STRUCTURE = ["clustering_complement", "modularity_complement", "community_gini_complement"]
 READING = ["novelty", "novelty_authors", "diversity", "diversity_receptions"]
@@ -51,7 +53,7 @@ def plates(summary: Summary) -> Iterator[Plate]:
             yield Plate(
                 f"{slug(title)}_by_value",
                 f"{title}, by {summary.axis}",
-                "At the last step.",
+                "At the last step. Arms may have added different numbers of links.",
                 figure,
             )
     if summary.having("ndcg"):
@@ -66,8 +68,10 @@ def plates(summary: Summary) -> Iterator[Plate]:
         caption = "More links alone change every measure. Read upwards to compare at equal links."
         figure = figures.over(summary, columns, "added")
         yield Plate("by_links_added", "Against the number of links added", caption, figure)
-    # After a single step, time shows nothing that the links added do not.
-    if steps > 1:
+    if steps == 1:
+        # What the one step did is a point, not a course.
+        sections = {name: sections[name] for name in sections if name not in OF_THE_STEP}
+    if steps:
         for title, columns in _in_plates(sections):
             figure = figures.over(summary, columns, "step")
             yield Plate(f"{slug(title)}_over_time", f"{title}, over time", "", figure)
@@ -75,8 +79,8 @@ def plates(summary: Summary) -> Iterator[Plate]:
 
 def _in_plates(groups: dict[str, list[str]]) -> Iterator[tuple[str, list[str]]]:
     for title, columns in groups.items():
-        for number, first in enumerate(range(0, len(columns), _MOST_PANELS), 1):
-            yield title + f" {number}" * (number > 1), columns[first : first + _MOST_PANELS]
+        for page, first in enumerate(range(0, len(columns), _MOST_PANELS), 1):
+            yield title + f" {page}" * (page > 1), columns[first : first + _MOST_PANELS]
 
 
 def slug(title: str) -> str:
@@ -96,10 +100,23 @@ def effect_rows(summary: Summary, file: str) -> list[tuple[str, dict[str, Any]]]
     ]
 
 
+def _common_to_controls(arms: list[dict[str, Any]]) -> dict[str, str]:
+    controls = [arms[index]["labels"] for index in {arm["control"] for arm in arms} - {None}]
+    return {k: v for k, v in controls[0].items() if all(c.get(k) == v for c in controls)}
+
+
+def effect_text(effect: dict[str, Any]) -> tuple[str, str]:
+    """The difference, to the digits that its interval supports, and the interval's half width."""
+    difference, margin = effect["difference"], effect["high"] - effect["difference"]
+    if not margin > 0:
+        why = "one replicate" if effect["replicates"] == 1 else "no variation"
+        return number(difference, signed=True), f"({why})"
+    places = max(0, 1 - math.floor(math.log10(margin)))
+    return f"{difference:+,.{places}f}".replace("-", "−"), f"± {margin:,.{places}f}"
+
+
 def write_sweep_report(results: Results) -> None:
     summary = Summary(results)
-    arms = summary.design["arms"]
-    controls = sorted({arm["control"] for arm in arms} - {None})
     with styled():
         write_page(
             "sweep.html",
@@ -107,7 +124,8 @@ def write_sweep_report(results: Results) -> None:
             manifest=results.manifest,
             summary=summary,
             describe=describe,
-            controls=[name_of(arms[index]["labels"], summary.varied) for index in controls],
+            control=_common_to_controls(summary.design["arms"]),
+            effect_text=effect_text,
             plates=plates(summary),
             most_arms_drawn=_MOST_ARMS_DRAWN,
             headline=summary.having(*HEADLINE),

@@ -17,7 +17,8 @@ from simulator.experiments.sweep.effects import Curves
 from simulator.recorder import measure_of
 
 REPLICATE = "replicate"
-_NOT_OF_THE_NETWORK = ("Growth", "Accuracy")
+OF_THE_STEP = ("Growth", "Accuracy")
+"""The sections whose measures count what steps did, and not the state of the network."""
 
 
 class SweepResults(Results):
@@ -109,10 +110,7 @@ def _effects(
     sweep: dict[str, Any], described: dict[str, Any], metrics: pd.DataFrame, random: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
     measures, arms = measure_columns(sweep, metrics), sweep["arms"]
-    # At equal links, only the state of the network can be compared, not what one step did.
-    lasting = [
-        m for m in measures if described[measure_of(m)[0]]["section"] not in _NOT_OF_THE_NETWORK
-    ]
+    lasting = [m for m in measures if described[measure_of(m)[0]]["section"] not in OF_THE_STEP]
     curves, twins = (curves_by_arm(sweep, table, measures) for table in (metrics, random))
     parts: dict[str, list[pd.DataFrame]] = {
         file: [] for file in (store.EFFECTS, store.EQUAL_LINKS, store.BESIDE_RANDOM)
