@@ -66,7 +66,11 @@ class Tab:
         )
 
     def picture(self):
-        return self.find("canvas").evaluate("canvas => canvas.toDataURL()")
+        return self.find("canvas").evaluate("""async canvas => {
+            await document.fonts.ready;
+            for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
+            return canvas.toDataURL();
+        }""")
 
     def amber_pixels(self):
         return self.find("canvas").evaluate("""canvas => {

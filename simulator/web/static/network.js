@@ -116,6 +116,8 @@ function Network(page) {
     repaint();
   });
   page.whenResized(stage, repaint);
+  // Unlike other text, a canvas's labels do not change when their font arrives.
+  document.fonts.load("500 11px Roboto").then(repaint, () => {});
 
   const button = (name, title, onclick) => h("button", { title, "aria-label": title, onclick }, icon(name));
   return h("section.network",
