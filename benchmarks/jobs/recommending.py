@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from benchmarks import inputs
 from benchmarks.job import DATA, Job, Work
 from recommenders import RECOMMENDERS, Graph
 from recommenders.compiled import thread_count
@@ -17,7 +18,6 @@ from simulator.data.synthetic.settings import SyntheticSettings
 
 TWITTER = DataSettings(edges=DATA / "twitter_1month/train.tsv")
 COLLEGE = DataSettings(edges=DATA / "collegemsg/CollegeMsg.txt.gz", directed=False)
-MILLION = DataSettings(synthetic=SyntheticSettings(users=1_000_000, posts=0))
 SOME_USERS = np.arange(0, 9000, 20)
 
 
@@ -44,6 +44,24 @@ def _implicit(factorise: bool) -> Work:
         )
         model.fit(follows, show_progress=False)
         return model.recommend(np.arange(follows.shape[0]), follows, 10)
+
+    return work
+
+
+def _sparse_dot_topn() -> Work:
+    """It cannot filter, so barred pairs get a large negative score through one more factor."""
+    from sparse_dot_topn import sp_matmul_topn
+
+    graph = load_dataset(TWITTER).graph
+
+    def work() -> object:
+        fresh = replace(graph)
+        scores: Any = RECOMMENDERS.build("bm25").fit(fresh, 0)
+        oneself = sp.eye_array(graph.user_count, format="csr")
+        barred = fresh.neighbours("both", weighted=False) + oneself
+        query = sp.csr_matrix(sp.hstack([scores.query, barred], format="csr"))
+        terms = sp.csr_matrix(sp.vstack([scores.terms, -1e9 * oneself], format="csr"))
+        return sp_matmul_topn(query, terms, 10, 0.0, sort=True, n_threads=thread_count())
 
     return work
 
@@ -75,13 +93,19 @@ def _job(name: str, target: float, relison: float | None = None, **options: Any)
     return Job(name, partial(_ours, name), target, relison, **options)
 
 
-def _on_a_million(choice: str) -> Job:
-    work = partial(_ours, choice, MILLION)
-    return Job(f"{choice}, 1M users", work, repeats=1, warm_up=False, large=True)
+def _on_synthetic(choice: str, size: str) -> Work:
+    return _ours(
+        choice, DataSettings(synthetic=SyntheticSettings(users=inputs.SIZES[size], posts=0))
+    )
 
 
 _PLAIN = ["bm25", "extreme_bm25", "bir", "qljm", "qld", "qll", "vsm"]
 _FRIENDS = ["common_neighbours", "adamic_adar", "resource_allocation", "jaccard", "cosine"]
+# One of each kernel. Exact walks and factor scores grow with the square of the users.
+_SCALABLE = [
+    *["bm25", "popularity", "random", "user_knn", "item_knn"],
+    *["money:budget=2000", "pagerank:budget=2000", "imf:factors=64,shortlist=200"],
+]
 
 # Where RELISON's time is known as a range for a family, its fastest stands for each member.
 JOBS = [
@@ -109,6 +133,14 @@ JOBS = [
         rival=("scikit-network", _sknetwork_pagerank),
         repeats=2,
     ),
-    *map(_on_a_million, ["bm25", "user_knn", "item_knn", "money:budget=2000"]),
-    _on_a_million("imf:factors=64,shortlist=200"),
+    Job(
+        "bm25, beside a sparse top-n product",
+        partial(_ours, "bm25"),
+        rival=("sparse_dot_topn", _sparse_dot_topn),
+    ),
+    *(
+        inputs.at_size(choice, size, partial(_on_synthetic, choice))
+        for choice in _SCALABLE
+        for size in inputs.SIZES
+    ),
 ]

@@ -12,6 +12,7 @@ from recommenders.base import Grid, Recommender, link_grid
 from recommenders.compiled import Array, Rows, in_parallel, kernel, share_of
 from recommenders.errors import InputError
 from recommenders.graph import Graph, Orientation, with_values
+from recommenders.memory import require_memory
 from recommenders.models.least_squares import alternate, dot
 from recommenders.models.pools import PooledScores, Sampler
 from recommenders.models.walks import Money
@@ -137,6 +138,8 @@ class IMF(Recommender):
         return self._improve(graph, seed, last.users.copy(), candidates, self.warm_iterations)
 
     def _noise(self, graph: Graph, seed: int) -> Array:
+        # Two sets of float32 factors, and the last step's.
+        require_memory({"Lower recommender.factors": graph.user_count * self.factors * 16})
         generator = np.random.default_rng(stream(seed, "factors"))
         noise = generator.random((graph.user_count, self.factors), np.float32)
         noise -= 0.5
