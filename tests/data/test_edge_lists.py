@@ -354,3 +354,51 @@ def test_a_list_of_users_is_not_taken_for_one(tmp_path, header, cell):
 def test_names_with_spaces_at_one_end_are_no_lists(tmp_path):
     text = "source,target\nann,Ann Lee\nbo,The Times\n"
     assert pairs(read(tmp_path, "links.csv", text)) == [("ann", "Ann Lee"), ("bo", "The Times")]
+
+
+@pytest.mark.parametrize(
+    "ends",
+    [
+        "followers,user",
+        "followed_by,user",
+        "follower_name,followee_name",
+        "following_user,followed_user",
+        "source_name,target_name",
+        "retweeter,author",
+        "user,retweeted_user",
+    ],
+)
+def test_names_give_the_direction_in_either_order(tmp_path, ends):
+    source, target = ends.split(",")
+    for text in (f"{source},{target}\n1,2\n", f"{target},{source}\n2,1\n"):
+        assert pairs(read(tmp_path, "links.csv", text)) == [("1", "2")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",0,1\n0,a,b\n1,b,c\n",
+        "0,1\na,b\nb,c\n",
+        '"V1","V2"\n"a","b"\n"b","c"\n',
+        "X1,X2\na,b\nb,c\n",
+        "Column1;Column2\na;b\nb;c\n",
+    ],
+)
+def test_a_header_that_a_program_made_up_is_no_link(tmp_path, text):
+    assert pairs(read(tmp_path, "links.csv", text)) == [("a", "b"), ("b", "c")]
+
+
+def test_a_short_year_in_front_is_not_taken_for_a_day(tmp_path):
+    text = "source,target,date\na,b,24-01-31\nb,c,24-02-01\n"
+    with pytest.raises(InputError, match=r"line 2: .* year first"):
+        read(tmp_path, "links.csv", text)
+    assert read(tmp_path, "links.csv", text, day_first=True).links.times[1] == utc(2001, 2, 24)
+
+
+def test_an_undirected_list_that_has_each_link_both_ways_keeps_its_weights(tmp_path):
+    both_ways = read(
+        tmp_path, "links.txt", "1 2 1.5\n3 2 1200\n2 1 1.5\n2 3 1200\n", directed=False
+    )
+    assert events(both_ways) == WEIGHTED
+    assert len(read(tmp_path, "links.txt", "1 2 1\n2 1 5\n", directed=False).links) == 2
+    assert len(read(tmp_path, "links.txt", "1 2\n3 2\n", directed=False).links) == 2

@@ -251,3 +251,8 @@ def test_a_retweet_of_an_unknown_handle_is_not_an_own_post(tmp_path, post_id):
     population = posts(tmp_path, text)
     assert originals(population) == [("1", "a", "")]
     assert "unknown post and author, dropped: 2" in notes(population)
+
+
+def test_a_column_called_data_does_not_make_a_table_twitters(tmp_path):
+    text = json.dumps({"user": "ann", "mentions": ["bo"], "data": {"likes": 1}})
+    assert pairs(read(tmp_path, "posts.jsonl", text, "posts")) == [("ann", "bo")]

@@ -45,11 +45,26 @@ class Network:
     def links(self, sources: Array, targets: Array, directed: bool) -> Links:
         """In a directed network, an undirected link goes both ways."""
         links = Links(sources, targets, self.weights, self.times)
+        if not directed and _is_mirrored(links):
+            self.table.note("every link is listed both ways, and counts once.")
+            return links[sources <= targets]
         if not directed or not self.mutual.any():
             return links
         back = Links(targets, sources, self.weights, self.times)[self.mutual & (sources != targets)]
         self.table.count(len(back), "undirected links taken both ways")
         return links + back
+
+
+def _is_mirrored(links: Links) -> bool:
+    """Whether each event also stands the other way round, with its weight and time."""
+    up, down = links.sources < links.targets, links.sources > links.targets
+    if not 0 < up.sum() == down.sum():
+        return False
+    ends = links.lower_first()
+    columns = [ends.sources, ends.targets, links.weights, links.times]
+    events = np.array([column for column in columns if column is not None], float)
+    one, other = (half[:, np.lexsort(half)] for half in (events[:, up], events[:, down]))
+    return np.array_equal(one, other)
 
 
 def network_of(table: Table, settings: DataSettings, ends: Iterable[Ids] = ()) -> Network:

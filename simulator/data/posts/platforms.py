@@ -77,7 +77,7 @@ def platform_of(path: Path) -> Converter | None:
         if isinstance(record.get("user"), dict) and record.keys() & _V1_FIELDS:
             return _twitter_v1
         is_tweet = "author_id" in record and record.keys() & _V2_FIELDS
-        if is_tweet or isinstance(record.get("data"), list | dict):
+        if is_tweet or (isinstance(record.get("data"), list | dict) and "user" not in record):
             return _twitter_v2
     return None
 

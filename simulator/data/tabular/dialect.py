@@ -29,7 +29,7 @@ _SPACED_IDS = re.compile(r"\s*(\d+ +\d+\s|[^\s,;|]+ +[^\s,;|]+( (?! *[,;|])[^\t]
 _VALUE = re.compile(r"[-+]?\.?\d[-+\d.,:/ eETZ]*|\{.*\}")
 _COLUMN_WORD = re.compile(
     r"(?i)(.*[ _])?(user|node|vertex|id|name|person|account|actor|friend|follow|"
-    r"source|target|group)"
+    r"source|target|group|author|retweeter|column|[vx](?=\d))"
     r"(s|ers?|ees?|ed|ing)?([ _]?(\d|a|b|id|name))*"
 )
 
@@ -183,6 +183,11 @@ def _is_header(rows: list[Row], layout: Layout, path: Path) -> bool:
     (line, first), below = rows[0], [[cell.strip() for cell in row[1]] for row in rows[1:]]
     first = [cell.strip() for cell in first]
     ids = Counter(cell for cells in below for cell in cells[:2])
+    # pandas numbers the columns that have no names.
+    if first[:3] == ["", "0", "1"] or (
+        first[:2] == ["0", "1"] and ids and not any(map(_VALUE.fullmatch, ids))
+    ):
+        return True
     recurs = any(ids[cell] for cell in first[:2] if cell)
     if recurs or any(_VALUE.fullmatch(cell) for cell in first):
         return False

@@ -76,6 +76,7 @@ class Layout:
             # Columns of unknown names can be told apart only if there are just enough of them.
             spare = [place for place in spare if plain(header[place]) not in _NEVER_USERS]
             if len(spare) == len(missing):
+                spare.sort(key=lambda place: _leaning(header[place]))
                 found |= zip(missing, spare, strict=True)
         for role in self.required:
             if role not in found:
@@ -87,10 +88,20 @@ class Layout:
         return found
 
 
+def _leaning(name: str) -> int:
+    """Below 0 for a name like `followers` or `source_name`, above 0 for one of a target."""
+    return next((side for words, side in _SIDES.items() if re.search(words, plain(name))), 0)
+
+
 def listed(names: Sequence[object], most: int = 3) -> str:
     return ", ".join(f"'{name}'" for name in names[:most]) + ", …" * (len(names) > most)
 
 
+_SIDES = {
+    "follower|edby|(?<!re)source|^src|^from|sender|retweeter|reposter": -1,
+    "followe[ed]|target|^dst|receiver|recipient|retweeted|reposted": 2,
+    "following|follows": 1,
+}
 _NEVER_USERS = {"", "unnamed0", "index", "id", "edgeid", "label", "group", "community"}
 _TIME = "time created_at datetime date ts unixts unix_time tweet_time epoch created start t year"
 

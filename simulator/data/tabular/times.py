@@ -107,6 +107,10 @@ def _from_text(text: pa.Array, table: Table, column: str, day_first: bool | None
     year_first = first >= 1000
     digits_only = (first < 1000) & ~np.isnan(second)
     if day_first is None and digits_only.any():
+        # In 24-01-31, the year is the part that varies less.
+        if (first > 12).all() and (third <= 31).all() and len(set(first)) < len(set(third)):
+            cause = "may have the year first. Give it four digits, or set data.day_first to true."
+            table.refuse(digits_only, column, cause)
         proof = np.flatnonzero(digits_only & ((first > 12) != (second > 12)))
         day_first = not len(proof) or bool(2 * (first[proof] > 12).sum() >= len(proof))
         if not len(proof):
