@@ -80,9 +80,9 @@ def sort_first(sorter: Sorter, size: int, wanted: int) -> None:
         column = int(low == high)
         if column:
             low, high = _extremes(ties, first, last)
-        buckets = min(2 * np.int64(last - first), _MOST_BUCKETS)
+        buckets = min(2 * int(np.int64(last - first)), _MOST_BUCKETS)
         shift = np.uint64(max(0, math.frexp(np.float64(high - low) / (buckets - 1))[1]))
-        buckets = np.int64((high - low) >> shift) + 1
+        buckets = int(np.int64((high - low) >> shift)) + 1
         for bucket in range(buckets):
             counts[bucket] = 0
         for entry in range(first, last):

@@ -1,13 +1,13 @@
 """A hint to the processor, for loops whose next addresses are known but far apart."""
 
-from typing import Any
+from typing import Any, cast
 
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 
-@intrinsic
+@cast(Any, intrinsic)
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """In a kernel: start fetching `array[index]`, of a contiguous array. It reads nothing."""
 

@@ -1,5 +1,6 @@
 """Structure measures, communities and rerankers."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -62,6 +63,14 @@ def _detect(data: str) -> Work:
     return lambda: Communities.detect(replace(graph))
 
 
+_AT_EACH_SIZE: dict[str, Callable[[str], Work]] = {
+    "modularity reranker": partial(_rerank, "modularity"),
+    "community_gini reranker": partial(_rerank, "community_gini"),
+    "clustering reranker": partial(_rerank, "clustering"),
+    "three structure measures": _measure,
+    "communities": _detect,
+}
+
 JOBS = [
     Job("modularity reranker", partial(_rerank, "modularity"), target=0.15, relison=3.2),
     Job("community_gini reranker", partial(_rerank, "community_gini"), target=0.3, relison=7),
@@ -85,13 +94,7 @@ JOBS = [
     Job("communities", partial(_detect, "twitter_1month")),
     *(
         inputs.at_size(name, size, prepare)
-        for name, prepare in {
-            "modularity reranker": partial(_rerank, "modularity"),
-            "community_gini reranker": partial(_rerank, "community_gini"),
-            "clustering reranker": partial(_rerank, "clustering"),
-            "three structure measures": _measure,
-            "communities": _detect,
-        }.items()
+        for name, prepare in _AT_EACH_SIZE.items()
         for size in inputs.SIZES
     ),
 ]

@@ -52,7 +52,7 @@ class Spread:
     step: int = 0
 
     @cached_property
-    def _channel(self) -> Channel:
+    def channel(self) -> Channel:
         return Channel(
             rows_of(self.graph.followers),
             self.corpus.authors.astype(np.int32),
@@ -74,7 +74,7 @@ class Spread:
         by_hashtag = np.zeros((2, len(self.corpus.hashtags)), np.int64)
         tallies = receptions.Tallies(readers, np.zeros(by_user, np.int32), *by_group, *by_hashtag)
         posts_by_tag = rows_of(self.corpus.by_hashtag)
-        in_parallel(receptions.count_receptions, self._channel, posts_by_tag, self.due, tallies)
+        in_parallel(receptions.count_receptions, self.channel, posts_by_tag, self.due, tallies)
         received = readers["received"].sum(axis=0, dtype=np.int64)
         novel = received - tallies.known.sum(axis=0)
         return Counts(received, novel, *by_group.sum(axis=1)[:, 1 : group_count + 1], *by_hashtag)
@@ -127,7 +127,7 @@ class Spread:
         """For each user, a random author whom it read only through a repost; −1 for none."""
         may_travel = (np.diff(self.reposters.indptr) > 0) | (self.attention.repost > 0)
         posts = np.flatnonzero(self.due.published & may_travel)
-        choices = in_parallel(receptions.draw_reposted_authors, self._channel, posts, key)
+        choices = in_parallel(receptions.draw_reposted_authors, self.channel, posts, key)
         return np.max(choices, axis=0).astype(np.int32)
 
     @cached_property
@@ -135,7 +135,7 @@ class Spread:
         return self.reposters.T.tocsr()
 
     def _trace(self, posts: Array, only_reader: int) -> pd.DataFrame:
-        rows = receptions.trace(self._channel, posts.astype(np.int64), int(only_reader))
+        rows = receptions.trace(self.channel, posts.astype(np.int64), int(only_reader))
         post, reader, spreader, reposted = rows.T
         labels = self.graph.labels
         columns = {

@@ -25,7 +25,7 @@ class Journey(NamedTuple):
 def journey(spread: Spread, hashtag: int) -> Journey:
     posts = row_items(spread.corpus.by_hashtag, hashtag)
     posts = posts[spread.due.published[posts]].astype(np.int64)
-    return Journey(*_count_parts(spread._channel, posts))
+    return Journey(*_count_parts(spread.channel, posts))
 
 
 @kernel
