@@ -49,7 +49,7 @@ def likely_floor(scores: Array, count: int, enough: int, maxima: Array) -> float
     for group in range(groups):
         maxima[group] = LOWEST
     for first in range(0, count, np.int64(groups)):
-        for group in range(np.uint64(min(np.int64(groups), count - first))):
+        for group in range(np.uint64(min(int(np.int64(groups)), count - first))):
             score = scores[np.uint64(first) + group]
             maxima[group] = score if score > maxima[group] else maxima[group]
     low, high = -LOWEST, LOWEST
