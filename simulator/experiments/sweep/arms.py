@@ -158,7 +158,7 @@ def _with_shared_parameters(base: Scenario, changes: dict[str, Any]) -> dict[str
 
     Otherwise arms would differ in more than the swept key.
     """
-    kept = {}
+    kept: dict[str, Any] = {}
     for part in FAMILIES:
         new = _chosen(base, changes, part)
         if new and f"{part}.name" in changes:

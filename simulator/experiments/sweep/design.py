@@ -88,7 +88,7 @@ def _anchored(keys: Keys, value: Any, folder: Path) -> Any:
     if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
         # `--set` needs no quotes, so `[bm25,imf]` arrives as text.
         value = [parse_assignments([f"v={item}"])["v"] for item in value[1:-1].split(",")]
-    if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0):
+    if isinstance(value, list | tuple | range) or getattr(value, "ndim", False):
         items = value.tolist() if hasattr(value, "tolist") else value
         return [_anchored(keys, item, folder) for item in items]
     if isinstance(value, Mapping):

@@ -113,7 +113,8 @@ def over(summary: Summary, columns: Sequence[str], x: str) -> Figure:
         for course, look in lines:
             across, (mean, margin) = course.of(x)[0], course.of(column)
             is_point = np.isfinite(mean).sum() == 1 or np.ptp(across) == 0
-            panel.plot(across, mean, **look | {"marker": "o" if is_point else ""})
+            drawn: dict[str, Any] = look | {"marker": "o" if is_point else ""}
+            panel.plot(across, mean, **drawn)
             if np.isfinite(margin).any():
                 reach = np.nan_to_num(margin)
                 band = (across, mean - reach, mean + reach)
