@@ -16,20 +16,25 @@ if TYPE_CHECKING:
     from simulator.model import SocialNetwork
 
 
+def overriding(model: "SocialNetwork", method: str) -> list[UserAgent]:
+    """The agents whose class has its own version of a method."""
+    usual = getattr(UserAgent, method)
+    return [
+        agent
+        for kind, agents in model.agents_by_type.items()
+        if issubclass(kind, UserAgent) and getattr(kind, method) is not usual
+        for agent in agents
+    ]
+
+
 def _answers(model: "SocialNetwork", decision: str) -> dict[UserAgent, list[Hashable]]:
-    """The answer of each agent whose class overrides the decision."""
     answers = {}
-    for kind, agents in model.agents_by_type.items():
-        if issubclass(kind, UserAgent) and getattr(kind, decision) is not getattr(
-            UserAgent, decision
-        ):
-            for agent in agents:
-                answer = getattr(agent, decision)()
-                if answer is None or isinstance(answer, str):
-                    raise InputError(
-                        f"{kind.__name__}.{decision} must return a list, not {answer!r}."
-                    )
-                answers[agent] = list(answer)
+    for agent in overriding(model, decision):
+        answer = getattr(agent, decision)()
+        if answer is None or isinstance(answer, str):
+            kind = type(agent).__name__
+            raise InputError(f"{kind}.{decision} must return a list, not {answer!r}.")
+        answers[agent] = list(answer)
     return answers
 
 

@@ -109,6 +109,8 @@ class SocialNetwork(mesa.Model):
         accepted = self._accept()
         self._change_links(accepted)
         self._spread_posts()
+        for agent in decisions.overriding(self, "step"):
+            agent.step()
         self.running = self.steps < self.settings.steps
         if self.steps % self.settings.record.every == 0 or not self.running:
             self.record()

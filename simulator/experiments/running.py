@@ -101,6 +101,7 @@ def _store(model: SocialNetwork, finished: int, name: str, folder: Path, seconds
             "merged_share": communities.merged_share,
             "largest": int(np.bincount(communities.of_user, minlength=1).max()),
         },
+        "agents": [f"{kind.__module__}:{kind.__qualname__}" for kind in model.agent_types],
         "measures": model.measures,
     }
     results.write_manifest(manifest, folder)

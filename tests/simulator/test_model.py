@@ -157,6 +157,19 @@ def test_overriding_acceptance_changes_the_run():
     assert metrics.weak_tie_share.max() == 0 < finished().metrics.weak_tie_share.min()
 
 
+def test_an_agents_own_step_runs_before_the_row_is_recorded():
+    class Counting(UserAgent):
+        total = 0
+
+        def step(self):
+            self.total += len(self.accepted)
+
+    collectors = {"total": lambda model: sum(agent.total for agent in model.agents)}
+    metrics = finished(agent_class=Counting, collectors=collectors).metrics
+    assert metrics.total.tolist() == metrics.added.tolist()
+    assert metrics.total.iloc[-1] > 0
+
+
 def test_overriding_posting_and_reposting_is_like_changing_the_data():
     class Quiet(UserAgent):
         def repost(self):

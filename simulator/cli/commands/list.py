@@ -31,9 +31,13 @@ def command(
         rows = []
         for member in family.names():
             component = family.find(member)
-            defaults = " ".join(f"{p.name}={p.default}" for p in parameters(component))
+            defaults = " ".join(f"{p.name}={_brief(p.default)}" for p in parameters(component))
             rows.append([member, component.summary(), defaults])
         show_table([key, "what it does", "parameters"], rows, 3)
     show_table(["scenario", "what it shows"], scenario_summaries().items(), 2)
     show_table(["data set", "what it holds"], [[n, data.summary] for n, data in NAMED.items()], 2)
     say("`weakties list NAME` explains a component's parameters.")
+
+
+def _brief(default: str) -> str:
+    return default if len(default) <= 24 else "…"
