@@ -15,6 +15,7 @@ _HOMES = {
     "calibrate": "simulator.calibration.calibrating",
     "evaluate": "simulator.experiments.evaluation",
     "export": "simulator.experiments.exporting",
+    "sweep": "simulator.experiments.sweep.running",
     "run": "simulator.experiments.running",
 }
 __all__ = list(_HOMES)

@@ -204,9 +204,10 @@ class ThroughReposts(Organic):
     def new_links(self, model: "SocialNetwork", key: int) -> Links:
         if model.spread is None:
             return Links.none()
-        authors = model.spread.reposted_authors(stream(key, "author"))
-        users = np.arange(len(authors), dtype=np.int32)
-        return Links(users, authors)[(authors >= 0) & (uniforms(key, users) < self.rate)]
+        users = np.arange(model.graph.user_count, dtype=np.int32)
+        asking = uniforms(key, users) < self.rate
+        authors = model.spread.reposted_authors(asking, stream(key, "author"))
+        return Links(users, authors)[authors >= 0]
 
 
 class RealFuture(Organic):

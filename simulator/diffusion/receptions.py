@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommenders.compiled import Array, Rows, kernel, share_of
+from recommenders.graph import row_holds
 from recommenders.prefetch import prefetch
 from recommenders.randomness import uniform
 from simulator.diffusion.propagation import Channel, find_spreaders, new_wave, propagate, reads
@@ -101,19 +102,24 @@ def trace(channel: Channel, posts: Array, only_reader: int) -> Array:
 
 
 @kernel
-def draw_reposted_authors(channel: Channel, posts: Array, key: int, part: int, parts: int) -> Array:
-    """For each user, a random one of the authors whom it read only through a repost.
+def draw_reposted_authors(
+    channel: Channel, posts: Array, asking: Array, key: int, part: int, parts: int
+) -> Array:
+    """For each `asking` user, a random one of the authors whom it read only through a repost.
 
     As `draw << 32 | author`, so that the highest over all threads is the choice; −1 for none.
     """
-    wave = new_wave(channel)
-    choices = np.full(len(channel.followers.starts) - 1, -1, np.int64)
+    wave, followers = new_wave(channel), channel.followers
+    choices = np.full(len(asking), -1, np.int64)
     for index in share_of(len(posts), part, parts):
         post = posts[index]
         author = channel.authors[post]
-        for place in range(propagate(channel, wave, post)[0]):
-            if wave.heard_from[place] != author:
-                reader = wave.readers[place]
-                draw = np.int64(uniform(key, post, reader) * 2**31)
-                choices[reader] = max(choices[reader], draw << 32 | author)
+        for place in range(1, find_spreaders(channel, wave, post)):
+            reposter = wave.spreaders[place]
+            for entry in range(followers.starts[reposter], followers.starts[reposter + 1]):
+                user = followers.items[entry]
+                if asking[user] and user != author and reads(channel, post, user):
+                    choice = np.int64(uniform(key, post, user) * 2**31) << 32 | author
+                    if choice > choices[user] and not row_holds(followers, author, user):
+                        choices[user] = choice
     return choices

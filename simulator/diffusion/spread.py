@@ -123,11 +123,11 @@ class Spread:
         """A row for each of these posts and each user who read it."""
         return self._trace(posts, -1).reset_index(drop=True)
 
-    def reposted_authors(self, key: int) -> Array:
-        """For each user, a random author whom it read only through a repost; −1 for none."""
+    def reposted_authors(self, asking: Array, key: int) -> Array:
+        """For each `asking` user, a random author whom it read only through a repost, or −1."""
         may_travel = (np.diff(self.reposters.indptr) > 0) | (self.attention.repost > 0)
         posts = np.flatnonzero(self.due.published & may_travel)
-        choices = in_parallel(receptions.draw_reposted_authors, self.channel, posts, key)
+        choices = in_parallel(receptions.draw_reposted_authors, self.channel, posts, asking, key)
         return np.max(choices, axis=0).astype(np.int32)
 
     @cached_property
