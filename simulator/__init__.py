@@ -16,6 +16,8 @@ _HOMES = {
     "evaluate": "simulator.experiments.evaluation",
     "export": "simulator.experiments.exporting",
     "sweep": "simulator.experiments.sweep.running",
+    "SweepResults": "simulator.experiments.sweep.tables",
+    "redraw": "simulator.experiments.sweep.redrawing",
     "run": "simulator.experiments.running",
 }
 __all__ = list(_HOMES)

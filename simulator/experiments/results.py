@@ -1,11 +1,12 @@
 """Results on disk: one folder with a manifest that says what it holds."""
 
+import hashlib
 import json
 import platform
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
@@ -13,6 +14,8 @@ from typing import Any
 
 import pandas as pd
 
+import recommenders
+import simulator
 from recommenders import InputError
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
@@ -29,7 +32,7 @@ MANIFEST, METRICS, LINKS, USER_METRICS, REPORT = RUN_FILES = (
     "user_metrics.csv",
     "report.html",
 )
-_LIBRARIES = "weakties mesa numpy scipy pandas numba scikit-network implicit lightgbm"
+_LIBRARIES = "mesa numpy scipy pandas numba scikit-network lightgbm"
 
 
 def new_folder(name: str) -> Path:
@@ -58,6 +61,16 @@ def check_folder(folder: Path, files: Iterable[str], scenario: Scenario, overwri
             )
 
 
+@cache
+def versions() -> dict[str, str]:
+    """A checkout changes between releases, so our own version carries a digest of the source."""
+    folders = (Path(package.__path__[0]) for package in (recommenders, simulator))
+    sources = (file.read_bytes() for folder in folders for file in sorted(folder.rglob("*.py")))
+    checksum = hashlib.sha256(b"".join(sources).replace(b"\r", b"")).hexdigest()[:8]
+    libraries = {library: version(library) for library in _LIBRARIES.split()}
+    return {"weakties": f"{version('weakties')}+{checksum}", **libraries}
+
+
 def new_manifest(kind: str, name: str, scenario: Scenario, dataset: Dataset) -> dict[str, Any]:
     """What every manifest starts with."""
     return {
@@ -74,10 +87,7 @@ def new_manifest(kind: str, name: str, scenario: Scenario, dataset: Dataset) -> 
             "posts": len(dataset.corpus) if dataset.corpus else 0,
             "hashtags": len(dataset.corpus.hashtags) if dataset.corpus else 0,
         },
-        "versions": {
-            "python": platform.python_version(),
-            **{library: version(library) for library in _LIBRARIES.split()},
-        },
+        "versions": {"python": platform.python_version(), **versions()},
     }
 
 

@@ -11,6 +11,7 @@ import pytest
 
 from recommenders import RECOMMENDERS, Graph, InputError
 from simulator import Results, UserAgent, run
+from simulator.experiments.results import versions
 from tests.networks import random_network, random_posts
 
 SMALL = ["quickstart", "--set", "data.synthetic.users=200", "--set", "steps=3"]
@@ -208,3 +209,12 @@ def test_export_needs_the_data_but_not_the_classes_of_a_run(weakties):
     users = pd.DataFrame({"user": list("abc"), "community": list("xyy")})
     run(graph="edges.txt", users=users, steps=1, out="mixed")
     assert "in memory" in weakties("export", "mixed", "--out", "second.gexf").err
+
+
+def test_the_version_in_a_manifest_changes_with_the_source(tmp_path, monkeypatch):
+    monkeypatch.setattr("recommenders.__path__", [str(tmp_path)])
+    found = set()
+    for source in ("k = 1", "k = 2", "k = 1"):
+        (tmp_path / "model.py").write_text(source)
+        found.add(versions.__wrapped__()["weakties"])
+    assert len(found) == 2

@@ -5,13 +5,13 @@ import sys
 import warnings
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 from recommenders import InputError
 from simulator.data.dataset import Dataset
+from simulator.experiments.results import versions
 from simulator.experiments.sweep import identity, worker
 from simulator.experiments.sweep.plan import Plan, Run
 from simulator.experiments.sweep.pool import Pool, WorkerLost
@@ -27,7 +27,6 @@ class Cluster(Pool):
     """Workers may come and go while the sweep runs."""
 
     def __init__(self, scheduler: Any, plan: Plan) -> None:
-        self._versions = {k: v for k, v in plan.manifest["versions"].items() if k != "python"}
         self._threads: dict[str, int] = {}
         self._opened = ExitStack()
         try:
@@ -64,7 +63,7 @@ class Cluster(Pool):
         with warnings.catch_warnings():
             # Dask warns of large tasks. Ours carry the data once a worker, and outlive its loss.
             warnings.filterwarnings("ignore", "Sending large graph")
-            task = self._client.submit(_perform, packed, self._versions, pure=False, **place)
+            task = self._client.submit(_perform, packed, versions(), pure=False, **place)
         future: Future[Outcome] = Future()
 
         def finish(task: Any) -> None:
@@ -103,8 +102,8 @@ class _OwnCode(distributed.WorkerPlugin):
         sys.path.remove(str(self._folder))
 
 
-def _perform(packed: bytes, versions: dict[str, str]) -> Outcome:
-    for library, wanted in versions.items():
-        if version(library) != wanted:
-            return Failed(f"a worker has {library} {version(library)}, and not {wanted} as here.")
+def _perform(packed: bytes, wanted: dict[str, str]) -> Outcome:
+    for library, found in versions().items():
+        if found != wanted.get(library):
+            return Failed(f"a worker has {library} {found}, and not {wanted.get(library)} as here.")
     return worker.perform(*pickle.loads(packed))
