@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from recommenders import Links
 from recommenders.compiled import in_parallel
 from simulator.model import SocialNetwork
 from simulator.scenario import Scenario
@@ -30,6 +31,8 @@ class Comparison:
         self.layout = world.layout(settings)
         self.models = {RUN: world.model(settings)}
         """By kind. All are at the same step."""
+        self.accepted: dict[str, list[Links]] = {RUN: []}
+        """By kind and step. Where two users accept one undirected link, the history has one."""
         if settings.recommender.name != "none":
             self._add(CONTROL, {"recommender": "none", "reranker": "none"})
         self.compare_with_plain(with_plain)
@@ -53,8 +56,12 @@ class Comparison:
         in_parallel(self._step_some)
 
     def _step_some(self, part: int, parts: int) -> None:
-        for model in list(self.models.values())[part::parts]:
-            model.step()
+        for kind, model in list(self.models.items())[part::parts]:
+            self._advance(kind, model)
+
+    def _advance(self, kind: str, model: SocialNetwork) -> None:
+        model.step()
+        self.accepted[kind].append(model.lists.links(model.accepted))
 
     def records(self) -> list[Record]:
         return [
@@ -64,7 +71,8 @@ class Comparison:
 
     def _add(self, kind: str, changes: dict[str, Any]) -> None:
         model = self._world.model(load_scenario(self.settings, changes))
+        self.accepted[kind] = []
         while model.steps < self.run.steps:
-            model.step()
+            self._advance(kind, model)
         models = self.models | {kind: model}
         self.models = {kind: models[kind] for kind in TITLES if kind in models}

@@ -14,6 +14,7 @@ Control = dict[str, Any]
 
 _IN_SIGHT = {"reranker.strength", "acceptance.rate"}
 _WIDEST_SLIDER = 5
+_SLIDER_STEP = 0.01
 _BEHAVIOUR = ["activity", "unfollowing", "intervention", "attention"]
 
 
@@ -105,6 +106,10 @@ def _controls(owner: Settings, name: str, prefix: str = "") -> Iterator[Control]
     elif isinstance(value, int | float | None) and types & {int, float}:
         low, high = (_bound(field.metadata, *names) for names in (("ge", "gt"), ("le", "lt")))
         slides = float in types and None not in (low, high, value) and high - low <= _WIDEST_SLIDER
+        if slides:
+            # A slider must stop short of a bound that is itself refused.
+            low += _SLIDER_STEP * (_bound(field.metadata, "gt") is not None)
+            high -= _SLIDER_STEP * (_bound(field.metadata, "lt") is not None)
         # As text, because a browser would round a seed above 2⁵³.
         exact = {"value": str(value)} if isinstance(value, int) and value > 2**53 else {}
         yield control | exact | {"kind": "slider" if slides else "number", "low": low, "high": high}

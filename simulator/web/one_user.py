@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from recommenders.compiled import Array
-from simulator.history import RECOMMENDED
 from simulator.model import SocialNetwork
+from simulator.web.comparison import CONTROL, Comparison
 from simulator.web.layout import Layout
 
 _MOST_SHOWN = 40
@@ -17,10 +17,10 @@ _MOST_LISTED = 100
 _MOST_SUGGESTED = 12
 
 
-def describe_user(
-    model: SocialNetwork, control: SocialNetwork | None, layout: Layout, query: str
-) -> dict[str, Any]:
+def describe_user(comparison: Comparison, viewed: str, query: str) -> dict[str, Any]:
     """The user that `query` names or, failing that, some to choose from."""
+    model, layout = comparison.models[viewed], comparison.layout
+    control = comparison.models.get(CONTROL) if viewed != CONTROL else None
     matches = search(model.graph.labels, query, "@")
     if len(matches) != 1:
         # Those who follow many have the most to show.
@@ -37,9 +37,8 @@ def describe_user(
         person["weak"] = bool(community[row[place]] != community[index])
     earlier = [
         target
-        for change in reversed(model.history)
-        if change.origin == RECOMMENDED and change.step < model.steps
-        for target in change.links.targets[change.links.sources == index]
+        for links in reversed(comparison.accepted[viewed][:-1])
+        for target in links.targets[links.sources == index]
     ]
     return {
         "query": query,

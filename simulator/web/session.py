@@ -12,7 +12,7 @@ from simulator.scenario import Scenario
 from simulator.scenario_file import to_toml
 from simulator.web import controls, network
 from simulator.web.charts import charts
-from simulator.web.comparison import CONTROL, RUN, Comparison, Record
+from simulator.web.comparison import RUN, Comparison, Record
 from simulator.web.one_hashtag import describe_hashtag
 from simulator.web.one_user import describe_user
 from simulator.web.story import story
@@ -128,11 +128,10 @@ class Session:
         }
 
     def _describe_focus(self) -> dict[str, Any]:
-        (subject, query), models = self._focus, self.comparison.models
+        subject, query = self._focus
         found: dict[str, Any] = {}
         if subject == "user":
-            control = models.get(CONTROL) if self._viewed != CONTROL else None
-            found = describe_user(models[self._viewed], control, self.comparison.layout, query)
+            found = describe_user(self.comparison, self._viewed, query)
         elif subject == "hashtag":
             found = describe_hashtag(self.comparison, self._viewed, query)
         return {"subject": subject, **found}

@@ -14,18 +14,19 @@ def story(comparison: Comparison, viewed: str) -> str:
             "Each dot is a user, and each disc a community. At every step users are shown whom to "
             "follow, and accept a few. Press Play to see where the new links go."
         )
-    accepted, shown = model.history.of(step, RECOMMENDED), int(model.lists.filled.sum())
-    told = f"Users accepted {len(accepted):,} of {shown:,} suggestions."
+    accepted, shown = int(model.accepted.sum()), int(model.lists.filled.sum())
+    told = f"Users accepted {accepted:,} of {shown:,} suggestions."
     if not shown:
         told = "Nobody was shown a list."
-    if len(accepted):
+    if accepted:
         told += f" {_weak_share(model):.1%} are weak ties, which join two communities"
         other = comparison.models.get(PLAIN if viewed == RUN else RUN)
-        if other and len(other.history.of(step, RECOMMENDED)):
+        if other and other.accepted.any():
             told += f", against {_weak_share(other):.1%} "
             told += "without the reranker" if viewed == RUN else "with the reranker"
         told += "."
-    if organic := len(model.history.added(range(step, step + 1))) - len(accepted):
+    added = model.history.added(range(step, step + 1))
+    if organic := len(added) - len(model.history.of(step, RECOMMENDED)):
         told += f" Links that formed by themselves: {organic:,}."
     if dropped := len(model.history.of(step, UNFOLLOWED)):
         told += f" Links dropped: {dropped:,}."

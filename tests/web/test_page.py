@@ -204,6 +204,17 @@ def test_one_user_and_one_hashtag(tab):
     expect(tab.find(".details")).to_have_text("No hashtag matches “nothing (like it”.")
 
 
+def test_the_cards_follow_a_step_that_changes_nothing(serve, open_tab, tmp_path):
+    (tmp_path / "links.csv").write_text("source,target\na,b\nb,c\n")
+    tab = open_tab(serve({"recommender": "none", "data": {"edges": tmp_path / "links.csv"}}))
+    tab.search("User", "a")
+    expect(tab.find(".list")).to_contain_text("Lists come with the first step")
+    tab.step_to(1)
+    expect(tab.find(".list")).to_contain_text("shown no list at this step")
+    tab.choose("Communities")
+    expect(tab.find(".summary")).to_contain_text("at the start")
+
+
 def test_two_tabs_do_not_share_a_model(tab, open_tab, address):
     tab.type(tab.setting("seed"), "5")
     tab.step_to(1)

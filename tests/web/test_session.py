@@ -96,6 +96,23 @@ def test_a_users_past_and_what_it_owes_the_recommender():
     assert gains
 
 
+@pytest.mark.parametrize("directed", [True, False])
+def test_two_users_who_accept_each_other_are_both_counted(directed):
+    session = Session(World(SMALL, {"acceptance": "all", "data.directed": directed}))
+    story, model = session.step()["progress"]["story"], session.comparison.run
+    shown = {agent.label: agent.recommendations for agent in model.agents}
+    total = sum(map(len, shown.values()))
+    assert f"accepted {total:,} of {total:,} " in story
+    assert "by themselves" not in story
+    latest = model.metrics.iloc[-1]
+    assert (latest["accepted"] == total) == directed
+    assert f"{latest['weak_tie_share']:.1%} are weak" in story
+    session.step()
+    for label in model.labels[::30]:
+        earlier = session.inspect("user", label)["inspected"]["earlier"]
+        assert [person["label"] for person in earlier] == shown[label]
+
+
 def offered(settings):
     sections = controls.sections(settings)
     return [c for s in sections for c in s["sight"] + s["folded"] if c["kind"] != "heading"]
@@ -116,6 +133,9 @@ def test_every_component_can_be_chosen_and_its_controls_read_back(family):
                 value = "" if value is None else str(value).removesuffix(".0")
             again = controls.changed(settings, control["key"], value)
             assert again.model_dump() == settings.model_dump()
+            for end in ("low", "high") if control["kind"] == "slider" else ():
+                moved = offered(controls.changed(settings, control["key"], str(control[end])))
+                assert {c["key"]: c["value"] for c in moved}[control["key"]] == control[end]
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ function Inspector(page) {
   }
 
   let shown;
-  page.watch(["inspected", "scene"], () => {
+  page.watch(["inspected", "scene", "progress"], () => {
     const inspected = page.get("inspected");
     const { subject, query = "", found, unavailable } = inspected;
     showTabs(tabs, SUBJECTS, subject, (chosen) => inspect(chosen, queries[chosen]));

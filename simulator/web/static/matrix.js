@@ -57,6 +57,6 @@ function Matrix(page) {
   }
 
   grid.onpointerleave = (event) => showTip(grid, event);
-  page.watch(["scene", "frame"], update);
+  page.watch(["scene", "frame", "progress"], update);
   return h(".matrix", summary, h(".spread", h("span.help", page.get("scene").directed && "Rows follow columns"), modes), grid, scale);
 }
