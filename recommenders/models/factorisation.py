@@ -106,8 +106,10 @@ class IMF(Recommender):
     """For large networks: score only this many candidates, drawn by a sampled `money`. 0 is all."""
 
     def grids(self, graph: Graph) -> list[Grid]:
+        # `log_weights` would overrule a stated `weighted`.
+        may_weigh = link_grid(graph) and "weighted" not in self.model_fields_set
         links = {
-            "log_weights": (False, True) if link_grid(graph) else (),
+            "log_weights": (False, True) if may_weigh else (),
             "reverse": (0, 0.5) if graph.directed else (),
             "self_links": (False, True),
         }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from recommenders.evaluation.accuracy import judged_users
 from recommenders.evaluation.comparison import Evaluation, compare
 from recommenders.evaluation.splits import split
 from recommenders.lists import LONGEST_LIST
+from recommenders.rerankers.weak_ties import SwapReranker
 from recommenders.settings import explained, plain_name
 from simulator.data.loading import load_population
 from simulator.data.named import NAMED
@@ -51,8 +53,16 @@ def evaluate(
     passes = [RERANKERS.build(choice) for choice in _several(rerankers)]
     if not models:
         raise InputError("name at least one recommender, or 'all'.")
-    if not 1 <= k <= LONGEST_LIST:
-        raise InputError(f"k must be from 1 to {LONGEST_LIST:,}, not {k}.")
+    if edges is None and not data:
+        raise InputError("give a network to evaluate on, not None.")
+    if not isinstance(k, Integral) or not 1 <= k <= LONGEST_LIST:
+        raise InputError(f"k must be from 1 to {LONGEST_LIST:,} and whole, not {k!r}.")
+    for reranker in passes:
+        if isinstance(reranker, SwapReranker) and reranker.strength and reranker.pool <= k:
+            raise InputError(
+                f"{reranker.name} has nothing to swap into lists of {k:,} from a pool of "
+                f"{reranker.pool:,}. Give it a larger one, as in {reranker.name}:pool=N."
+            )
 
     progress("Reading")
     given = {"edges": edges, "test_edges": test, "users": users}
@@ -82,7 +92,7 @@ def evaluate(
     )
     own = dataset.users.get("community")
     is_given = own is not None and own.notna().any()
-    communities = Communities.given(own) if is_given else Communities.detect(graph, settings.seed)
+    communities = Communities.given(own) if is_given else Communities.detect(graph, seed)
     for reranker in passes:
         reranker.check(communities)
     rest = f"; the smallest, merged into one, hold {communities.merged_share:.1%} of users"

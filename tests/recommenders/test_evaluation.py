@@ -117,6 +117,19 @@ def test_tuning_leaves_stated_parameters_alone(planted):
     assert len({each.similarity.b for each in tried}) > 1
 
 
+@pytest.mark.parametrize("name", ["imf", "bm25", "pagerank", "user_knn"])
+def test_tuning_never_overrules_a_stated_use_of_weights(name):
+    graph = Graph.from_pairs([(0, 1), (0, 1), (1, 2)])
+
+    def searched(text):
+        model = RECOMMENDERS.build(text)
+        keys = {key for grid in model.grids(graph) for key in grid} - model.model_fields_set
+        return keys & {"weighted", "log_weights"}
+
+    assert searched(name)
+    assert not searched(f"{name}:weighted=false") | searched(f"{name}:weighted=true")
+
+
 def test_tuning_skips_what_cannot_matter():
     graph, future = halves(random_network(0, 30, 0.3, directed=False))
     for name in ("cosine", "popularity"):

@@ -147,6 +147,8 @@ def test_long_names_are_shortened_only_where_they_stay_distinct():
         (["-r", "bm25", "--out", "test.csv"], "--overwrite"),
         (["-r", "bm25", "--out", "all.csv", "--overwrite"], "named twice"),
         (["-r", "bm25", "--reranker", "gini"], "unknown reranker"),
+        (["-r", "bm25", "--reranker", "modularity", "-k", "100"], "nothing to swap"),
+        (["-r", "bm25", "--reranker", "clustering:pool=3"], "nothing to swap"),
         (["-r", "bm25", "--set", "data.colums.source=a"], "Did you mean 'columns'"),
     ],
 )
@@ -156,6 +158,24 @@ def test_mistakes_get_one_message(weakties, arguments, message):
     assert message in err.splitlines()[-1]
 
 
-def test_python_needs_a_recommender():
-    with pytest.raises(InputError, match="at least one recommender"):
-        evaluate(NETWORK, [])
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ({"recommenders": []}, "at least one recommender"),
+        ({"edges": None}, "give a network"),
+        ({"k": 2.5}, "k must be"),
+        ({"k": "5"}, "k must be"),
+    ],
+)
+def test_mistakes_in_python_get_one_message(mistake, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(**{"edges": NETWORK, "recommenders": "bm25"} | mistake)
+
+
+def test_the_seed_of_the_data_decides_only_the_split():
+    network = nx.to_pandas_edgelist(nx.gnm_random_graph(80, 500, seed=0, directed=True))
+    first, second = (
+        figures(evaluate(network[:450], "bm25", test=network[450:], data={"seed": seed}))
+        for seed in (0, 1)
+    )
+    pd.testing.assert_frame_equal(first, second)
