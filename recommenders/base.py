@@ -59,7 +59,7 @@ class Reranker(Component):
     """Chooses each user's list from a longer pool of the recommender's candidates."""
 
     def pool_size(self, k: int) -> int:
-        """How many candidates it needs for lists of k."""
+        """How many candidates it needs for lists of k. InputError if it cannot make them."""
         return k
 
     def check(self, communities: Communities) -> None:

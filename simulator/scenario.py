@@ -1,9 +1,9 @@
 """The typed scenario: everything that decides a run."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from recommenders import RECOMMENDERS, RERANKERS, InputError, Recommender, Reranker
 from recommenders.components import as_table, import_class
@@ -105,3 +105,8 @@ class Scenario(Settings):
         if path is not None:
             import_class(path, UserAgent)
         return path
+
+    @model_validator(mode="after")
+    def _check_pool(self) -> Self:
+        self.reranker.pool_size(self.list_size)
+        return self

@@ -43,7 +43,12 @@ class SwapReranker(Reranker):
         """The measure of the extended network, in the form that `swap_pass` describes."""
 
     def pool_size(self, k: int) -> int:
-        return max(self.pool, k) if self.strength else k
+        if self.strength and self.pool <= k:
+            raise InputError(
+                f"{self.name} has nothing to swap into lists of {k:,} from a pool of "
+                f"{self.pool:,}. Give it a larger one, as in {self.name}:pool={2 * k}."
+            )
+        return self.pool if self.strength else k
 
     def rerank(
         self, graph: Graph, pool: Lists, k: int, communities: Communities, seed: int = 0

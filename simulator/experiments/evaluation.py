@@ -16,7 +16,6 @@ from recommenders.evaluation.accuracy import judged_users
 from recommenders.evaluation.comparison import Evaluation, compare
 from recommenders.evaluation.splits import split
 from recommenders.lists import LONGEST_LIST
-from recommenders.rerankers.weak_ties import SwapReranker
 from recommenders.settings import explained, plain_name
 from simulator.data.loading import load_population
 from simulator.data.named import NAMED
@@ -58,11 +57,7 @@ def evaluate(
     if not isinstance(k, Integral) or not 1 <= k <= LONGEST_LIST:
         raise InputError(f"k must be from 1 to {LONGEST_LIST:,} and whole, not {k!r}.")
     for reranker in passes:
-        if isinstance(reranker, SwapReranker) and reranker.strength and reranker.pool <= k:
-            raise InputError(
-                f"{reranker.name} has nothing to swap into lists of {k:,} from a pool of "
-                f"{reranker.pool:,}. Give it a larger one, as in {reranker.name}:pool=N."
-            )
+        reranker.pool_size(k)
 
     progress("Reading")
     given = {"edges": edges, "test_edges": test, "users": users}

@@ -20,6 +20,7 @@ def changed(*assignments, scenario="quickstart"):
         ("reranker.strenght=1", "Did you mean 'strength'"),
         ("reranker.strength=2", "reranker.strength: must be a number, at least 0 and at most 1"),
         ("reranker.strength=nan", "at least 0 and at most 1"),
+        ("list_size=100", "nothing to swap into lists of 100 from a pool of 100"),
         ("steps=-1", "steps: must be a whole number, at least 0"),
         ("steps=2.5", "whole number"),
         ("steps=true", "must be a number"),
