@@ -1,5 +1,7 @@
 """From a [sweep] table to arms, controls and runs."""
 
+import sys
+
 import pytest
 
 from recommenders import InputError
@@ -77,6 +79,20 @@ def test_set_takes_the_place_of_the_files_values(assignment, count):
     assert len(arms_of("weak_ties", assignment)) == count
 
 
+@pytest.mark.parametrize(
+    ("assignments", "expected"),
+    [
+        (["recommender.name=imf"], {"imf"}),
+        (["sweep.recommender.name=[imf,jaccard]"], {"imf", "jaccard"}),
+        (["recommender.b=0.25"], {"bm25:b=0.25", "jaccard"}),
+        (["recommender.factors=3", "recommender.name=imf"], {"imf:factors=3"}),
+    ],
+)
+def test_set_is_not_lost_to_a_component_that_is_swept_whole(assignments, expected):
+    arms = arms_of({"sweep": {"recommender": ["bm25", "jaccard"]}}, *assignments)
+    assert sorted(str(settings.recommender) for settings, _ in arms.values()) == sorted(expected)
+
+
 def test_swept_paths_count_from_the_file_and_are_labelled_by_name(tmp_path):
     (file := tmp_path / "study.toml").write_text('[sweep]\n"data.edges" = ["a.csv", "b.csv"]')
     assert arms_of(file)["data.edges=b.csv"][0].data.edges == tmp_path.resolve() / "b.csv"
@@ -93,6 +109,10 @@ def test_swept_paths_count_from_the_file_and_are_labelled_by_name(tmp_path):
         ({"recommender.k2": [1, 2]}, "unknown key 'k2'"),
         ({"steps": [1, 2], "control": {"steps": 3}}, "unknown value of steps"),
         ({"steps": [1, 2], "control": {"seed": 3}}, "unknown swept key"),
+        ({"recommender": ["bm25"], "recommender.name": ["imf"]}, "both set"),
+        ({"recommender": ["bm25:b=0.1", "bm25:b=0.2"], "recommender.b": [0, 1]}, "both set"),
+        ({"seed": [1, 5]}, "would share runs"),
+        ({"arms": {"a": {}, "b": {"seed": 2}}}, "would share runs"),
         ({"arms": ["a"]}, "give each arm a table"),
         ({"steps": list(range(400)), "seed": list(range(400))}, "the most is"),
     ],
@@ -116,3 +136,27 @@ def test_runs_go_by_the_content_of_their_inputs_and_not_the_path(tmp_path):
     first = keys("a.csv", "a,b\nb,c\nc,a\n")
     assert keys("moved.csv", "a,b\nb,c\nc,a\n") == first
     assert keys("a.csv", "a,b\nb,c\na,c\n").isdisjoint(first)
+
+
+@pytest.mark.parametrize("edited", ["late/__init__.py", "late/inner.py", "late/deep.py"])
+def test_an_edit_to_a_module_that_a_method_imports_makes_other_runs(edited, tmp_path, monkeypatch):
+    files = {
+        "late_part.py": "from simulator import Collector\n"
+        "class Own(Collector):\n"
+        "    def collect(self, model):\n"
+        "        from late.inner import VALUE\n"
+        "        return {'own': VALUE}\n",
+        "late/__init__.py": "",
+        "late/inner.py": "from .deep import VALUE\n",
+        "late/deep.py": "VALUE = 1\n",
+    }
+    (tmp_path / "late").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "late_part", raising=False)
+    scenario = {"record": {"collectors": ["late_part:Own"]}}
+    before = Plan(scenario, SMALL, {}).runs.keys()
+    assert Plan(scenario, SMALL, {}).runs.keys() == before
+    (tmp_path / edited).write_text(files[edited] + "VALUE = 2\n")
+    assert before.isdisjoint(Plan(scenario, SMALL, {}).runs)

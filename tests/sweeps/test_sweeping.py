@@ -11,9 +11,10 @@ import pytest
 
 from recommenders import InputError
 from simulator import SocialNetwork, run
-from simulator.experiments.sweep import running
+from simulator.experiments.sweep import figures, report, running
 from simulator.experiments.sweep.pool import ThisProcess
 from simulator.experiments.sweep.running import Sweep, sweep
+from simulator.experiments.sweep.summary import Summary
 
 SCENARIO = """
 steps = 2
@@ -157,6 +158,17 @@ def test_wider_sweeps_go_on_and_others_never_touch_earlier_results(scenario, qui
     assert (tables("outputs/study"), tables(first.folder)) == (single, before)
 
 
+def test_a_folder_that_is_taken_after_the_check_is_left_alone(scenario, quick):
+    quick()
+    first, second = (Sweep(scenario, ONE_RUN | {"steps": steps}) for steps in (0, 1))
+    third = Sweep(scenario, ONE_RUN, out=first.folder)
+    before = tables(first.run().folder)
+    assert second.run().folder != first.folder
+    with pytest.raises(InputError, match="other settings"):
+        third.run()
+    assert tables(first.folder) == before
+
+
 def test_an_edit_to_the_users_code_makes_other_runs(scenario, quick):
     keys = Sweep(scenario).plan.runs.keys()
     file = scenario.with_name("sweep_parts.py")
@@ -223,3 +235,34 @@ def test_the_report_serves_sweeps_with_little_to_show(
     assert said in page
     assert "One replicate" in page
     assert "\n=" not in (tmp_path / "metrics.csv").read_text()
+
+
+def test_no_arm_or_measure_is_left_out_of_the_effects_in_silence(weakties, monkeypatch):
+    monkeypatch.setattr(running, "Processes", lambda *_, **__: ThisProcess())
+    monkeypatch.setattr(report, "plates", lambda summary: [])
+    Path("study.toml").write_text("""
+        steps = 1
+        data = { start = 0.7, synthetic.users = 120 }
+        [sweep]
+        replicates = 1
+        list_size = [5]
+        control = "usual"
+        arms.usual = {}
+        arms.off.intervention.last_step = 0
+        arms.other.recommender = "jaccard"
+        arms.short.list_size = 2
+    """)
+    outcome = weakties("sweep", "study.toml")
+    page = Path("outputs/study/report.html").read_text()
+    assert "other keys: arm=short." in " ".join(outcome.err.split())
+    with pytest.warns(UserWarning, match="other keys: arm=short"):
+        sweep("study.toml")
+    # The first row has no accuracy, and the second has.
+    assert '<th class="measure">nDCG' in page.partition("<h2>Effects")[2].partition("<details")[0]
+
+
+def test_time_runs_from_the_start_for_a_measure_that_only_one_step_has(scenario, quick):
+    quick()
+    summary = Summary(sweep(scenario, ONE_RUN | {"steps": 1}))
+    (panel,) = figures.over(summary, ["acceptance_rate"], "step").axes
+    assert panel.get_xlim()[0] <= 0

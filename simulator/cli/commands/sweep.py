@@ -34,13 +34,15 @@ def command(
     to it. A sweep with other settings or data goes to outputs/<scenario>-2.
     """
     from simulator.cli.terminal import progress_bar, say
-    from simulator.experiments.sweep.arms import describe
+    from simulator.experiments.sweep.arms import describe, without_control
     from simulator.experiments.sweep.running import Sweep
     from simulator.scenario_file import parse_assignments
 
     sweep = Sweep(scenario, parse_assignments(assignments or []), out=out, overwrite=overwrite)
     for note in sweep.plan.manifest["data"]["notes"]:
         say(note, "dim", aside=True)
+    if warning := without_control(sweep.plan.manifest["sweep"]["arms"]):
+        say(warning, "yellow", aside=True)
     if dry_run:
         _list_runs(sweep)
     plan, stored = sweep.plan, len(sweep.plan.runs) - len(sweep.missing)

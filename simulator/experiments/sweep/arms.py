@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +49,10 @@ def list_arms(base: Scenario, design: Design) -> list[Arm]:
     runs = math.prod(map(len, design.grid.values())) * max(len(design.arms), 1) * design.replicates
     if runs > MOST_RUNS:
         raise InputError(f"sweep: that is {runs:,} runs, and the most is {MOST_RUNS:,}.")
+    for key in design.grid:
+        parent = key.rpartition(".")[0]
+        if any(_sets({parent: value}, key) for value in design.grid.get(parent, [])):
+            raise InputError(f"sweep: {parent} and {key} both set {key}. Keep one of them.")
     choices = [
         [(key, *choice) for choice in zip(_labels(key, values), values, strict=True)]
         for key, values in design.grid.items()
@@ -68,6 +72,12 @@ def list_arms(base: Scenario, design: Design) -> list[Arm]:
         if not any(key in arm.labels for arm in arms.values()):
             load_scenario(next(iter(arms.values())).settings, {key: values[0]})
             raise InputError(f"sweep: every arm sets {key} itself, so it cannot be swept.")
+    for seed, later in pairwise(sorted({arm.settings.seed for arm in arms.values()})):
+        if later - seed < design.replicates:
+            raise InputError(
+                f"sweep: the seeds {seed} and {later} would share runs, as replicate r has the "
+                "seed plus r. For more seeds, raise sweep.replicates."
+            )
     return list(arms.values())
 
 
@@ -89,6 +99,12 @@ def find_controls(arms: list[Arm], design: Design) -> list[int | None]:
         return next((index for index in found if index is not None), None)
 
     return [control_of(arm) for arm in arms]
+
+
+def without_control(arms: list[dict[str, Any]]) -> str:
+    """A warning about those of a manifest's arms that are compared with nothing, if any."""
+    names = "; ".join(describe(arm["labels"]) for arm in arms if arm["control"] is None)
+    return names and f"These arms have no effects, as no control shares their other keys: {names}."
 
 
 def _control_label(key: str, value: Any, design: Design) -> str:

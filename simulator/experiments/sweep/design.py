@@ -48,7 +48,9 @@ def load_design(source: Source, changes: Mapping[str, Any]) -> tuple[Scenario, D
     for key, value in fixed.items():
         # A key that is set by hand is no longer varied.
         for keys, inner in _leaves(_keys(key), value):
-            if keys in table and inner is not None:
+            # Inside a table that is swept whole, it is set in every arm.
+            inside = any(keys[:end] in table for end in range(1, len(keys))) and keys[-1] != "name"
+            if (keys in table or inside) and inner is not None:
                 table[keys] = [inner]
             else:
                 table = {old: table[old] for old in table if not _overlap(old, keys)}
@@ -78,8 +80,10 @@ def _leaves(keys: Keys, value: Any) -> Iterator[tuple[Keys, Any]]:
 
 def _overlap(old: Keys, new: Keys) -> bool:
     """Whether setting `new` takes the place of `old`."""
-    return _keys(".".join(old))[: len(new)] == new or (
-        old[0] == "control" == new[0] and len(old) == 1
+    return (
+        _keys(".".join(old))[: len(new)] == new
+        or (*old, "name") == new
+        or (old[0] == "control" == new[0] and len(old) == 1)
     )
 
 

@@ -120,6 +120,8 @@ def over(summary: Summary, columns: Sequence[str], x: str) -> Figure:
                 band = (across, mean - reach, mean + reach)
                 panel.fill_between(*band, color=look["color"], alpha=0.15, linewidth=0)
         if x == "step":
+            # A measure that only one step has would get an axis of fractions around it.
+            panel.update_datalim([(0, 0)], updatey=False)
             panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         _shorten_numbers(panel)
     return figure

@@ -6,6 +6,7 @@ import json
 import sys
 from collections.abc import Collection, Iterator
 from dataclasses import fields, is_dataclass
+from importlib.machinery import PathFinder
 from importlib.util import resolve_name
 from pathlib import Path
 from types import ModuleType
@@ -104,7 +105,7 @@ def own_sources(classes: Collection[type]) -> dict[str, bytes]:
         if name in sources or file.suffix != ".py" or not file.is_file():
             continue
         sources[name] = file.read_bytes()
-        parent = sys.modules.get(module.__name__.rpartition(".")[0])
+        parent = _module(module.__name__.rpartition(".")[0])
         imported = _imported_by(module, sources[name])
         waiting += [other for other in (parent, *imported) if other and not is_installed(other)]
     return sources
@@ -113,11 +114,25 @@ def own_sources(classes: Collection[type]) -> dict[str, bytes]:
 def _imported_by(module: ModuleType, source: bytes) -> Iterator[ModuleType | None]:
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
-            yield from (sys.modules.get(alias.name) for alias in node.names)
+            yield from (_module(alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             name = resolve_name("." * node.level + (node.module or ""), module.__package__)
-            yield sys.modules.get(name)
-            yield from (sys.modules.get(f"{name}.{alias.name}") for alias in node.names)
+            yield _module(name)
+            yield from (_module(f"{name}.{alias.name}") for alias in node.names)
+
+
+def _module(name: str) -> ModuleType | None:
+    """A module that a function imports may not be loaded yet. It is found, and not run."""
+    if not name or name in sys.modules:
+        return sys.modules.get(name)
+    parent, _, last = name.rpartition(".")
+    spec = PathFinder.find_spec(last, getattr(_module(parent), "__path__", []) if parent else None)
+    if spec is None:
+        return None
+    module, folders = ModuleType(name), list(spec.submodule_search_locations or [])
+    module.__file__, module.__path__ = spec.origin, folders
+    module.__package__ = name if folders else parent
+    return module
 
 
 def is_installed(module: ModuleType) -> bool:

@@ -94,6 +94,10 @@ def effect_rows(summary: Summary, file: str) -> list[tuple[str, dict[str, Any]]]
     rows: dict[tuple[str, ...], dict[str, Any]] = {}
     for row in table.to_dict("records"):
         rows.setdefault(tuple(row[key] for key in summary.keys), {})[row["measure"]] = row
+    # Tables take their columns from the first row, whose arm may lack some measures.
+    measures = table["measure"].unique()
+    for effects in rows.values():
+        effects |= {measure: None for measure in measures if measure not in effects}
     return [
         (name_of(dict(zip(summary.keys, labels, strict=True)), summary.varied), effects)
         for labels, effects in rows.items()

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from recommenders import InputError
 from recommenders.compiled import thread_count
 from simulator.experiments.results import REPORT, write_manifest
 from simulator.experiments.sweep import store
-from simulator.experiments.sweep.arms import describe
+from simulator.experiments.sweep.arms import describe, without_control
 from simulator.experiments.sweep.dispatch import compute
 from simulator.experiments.sweep.plan import Plan, Run
 from simulator.experiments.sweep.pool import Pool, Processes, ThisProcess
@@ -38,7 +39,9 @@ class Sweep:
     ) -> None:
         self._began = time.perf_counter()
         self.plan = Plan(scenario, changes or {}, in_memory)
-        self.folder = store.choose_folder(self.plan, None if out is None else Path(out), overwrite)
+        place = None if out is None else Path(out)
+        self._choose_folder = partial(store.choose_folder, self.plan, place, overwrite)
+        self.folder = self._choose_folder()
         self._stored = dict(store.stored_runs(self.plan, self.folder))
         self.missing = [run for key, run in self.plan.runs.items() if key not in self._stored]
 
@@ -71,6 +74,8 @@ class Sweep:
         return results
 
     def _claim_folder(self, manifest: dict[str, Any]) -> None:
+        # Other results may have taken it since, as while a scheduler was being reached.
+        self.folder = self._choose_folder()
         # Tables that this sweep will make again stay until it has. Any others were given up.
         going_on = store.continues(self.plan, self.folder)
         for file in [REPORT] if going_on else store.SWEEP_FILES:
@@ -121,6 +126,8 @@ def sweep(
     results = Sweep(scenario, changes, out=out, overwrite=overwrite, **in_memory).run(
         workers, scheduler
     )
+    if warning := without_control(results.manifest["sweep"]["arms"]):
+        warnings.warn(warning, stacklevel=2)
     for failure in results.manifest["failures"]:
         warnings.warn(f"{describe(failure['labels'])} failed: {failure['error']}", stacklevel=2)
     return results
