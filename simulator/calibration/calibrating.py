@@ -117,7 +117,8 @@ def calibrate(
     folder = results.new_folder(name) if out is None else Path(out)
     calibration = Calibration(folder, tables, settings, compare(real, runs), notes)
     manifest = results.new_manifest("calibration", name, settings, dataset)
-    _store(calibration, manifest | {"replicates": replicates, "stretch": stretch, "models": models})
+    manifest |= {"replicates": replicates, "stretch": stretch, "models": models}
+    _store(calibration, manifest, names_its_data=all(v is None for v in in_memory.values()))
     return calibration
 
 
@@ -167,7 +168,7 @@ def _starting_communities(settings: Scenario, dataset: Dataset) -> Communities:
     return preparation.find_communities(settings, replace(dataset, graph=graph, users=users))
 
 
-def _store(calibration: Calibration, manifest: dict[str, Any]) -> None:
+def _store(calibration: Calibration, manifest: dict[str, Any], names_its_data: bool) -> None:
     folder = calibration.folder
     write_csv(calibration.comparison, folder / COMPARISON)
     with styled():
@@ -176,6 +177,10 @@ def _store(calibration: Calibration, manifest: dict[str, Any]) -> None:
         SCENARIO: to_toml(calibration.scenario),
         MANIFEST: json.dumps(manifest, indent=2, ensure_ascii=False) + "\n",
     }
+    if not names_its_data:
+        # Run as it is, the scenario would quietly use generated data.
+        del texts[SCENARIO]
+        (folder / SCENARIO).unlink(missing_ok=True)
     for file, text in texts.items():
         with atomically(folder / file) as unfinished:
             unfinished.write_text(text, encoding="utf-8")

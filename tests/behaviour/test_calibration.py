@@ -114,6 +114,7 @@ def test_row_order_and_a_future_in_a_file_of_its_own_change_nothing():
     whole = calibrate(None, QUICK, graph=events, replicates=2)
     shuffled = calibrate(None, QUICK, graph=events.sample(frac=1, random_state=1), replicates=2)
     pd.testing.assert_frame_equal(whole.comparison, shuffled.comparison)
+    assert not (whole.folder / "calibrated.toml").exists(), "it could not name its data"
     kept = int(0.7 * len(events))
     apart = calibrate({"steps": 3}, graph=events[:kept], test_edges=events[kept:], replicates=2)
     assert apart.final["real"].tolist() == whole.final["real"].tolist()

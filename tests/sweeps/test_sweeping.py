@@ -255,6 +255,7 @@ def test_no_arm_or_measure_is_left_out_of_the_effects_in_silence(weakties, monke
     outcome = weakties("sweep", "study.toml")
     page = Path("outputs/study/report.html").read_text()
     assert "other keys: arm=short." in " ".join(outcome.err.split())
+    assert page.count("has no effects") == 1
     with pytest.warns(UserWarning, match="other keys: arm=short"):
         sweep("study.toml")
     # The first row has no accuracy, and the second has.
