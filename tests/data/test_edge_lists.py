@@ -292,7 +292,10 @@ def test_limits(tmp_path, monkeypatch):
 NAMES = st.text(st.sampled_from("ab é漢,;|\t\"'\n@=-#%07"), min_size=1, max_size=4).filter(
     lambda name: name == name.strip() and name[:2] not in ("# ", "% ") and set(name) - set("07, ")
 )
-LINKS = st.lists(st.tuples(NAMES, NAMES).filter(lambda e: e[0] != e[1]), min_size=1, max_size=8)
+# With names of several words at one end only, a column could hold lists, and is refused.
+LINKS = st.lists(st.tuples(NAMES, NAMES).filter(lambda e: e[0] != e[1]), max_size=8).map(
+    lambda links: [*links, ("Ann Lee", "Bo Day")]
+)
 
 
 @given(LINKS)
