@@ -5,7 +5,7 @@ import pkgutil
 
 from benchmarks import jobs
 from benchmarks.job import DATA, Job
-from benchmarks.measuring import jobs_of, measure_apart
+from benchmarks.measuring import apart, jobs_of, measure
 from benchmarks.yardstick import yardstick_seconds
 from recommenders.compiled import thread_count
 
@@ -13,10 +13,10 @@ COLUMNS = ["job", "seconds", "yardsticks", "target", "× RELISON", "against", "p
 
 
 def cells(area: str, index: int, job: Job, yardstick: float) -> list[str]:
-    seconds, peak = measure_apart(area, index)
+    seconds, peak = apart(measure, area, index, False)
     ratio = seconds / yardstick
     missed = job.target is not None and ratio > job.target
-    rival = job.rival and f"{measure_apart(area, index, True)[0] / seconds:,.2f}× {job.rival[0]}"
+    rival = job.rival and f"{apart(measure, area, index, True)[0] / seconds:,.2f}× {job.rival[0]}"
     return [
         job.name,
         f"{seconds:.3g}",
@@ -35,7 +35,7 @@ def main() -> None:
     asked = parser.parse_args()
     if not DATA.is_dir():
         parser.error(f"no data sets in {DATA}. Set WEAKTIES_BENCHMARK_DATA to their folder.")
-    yardstick = yardstick_seconds()
+    yardstick = apart(yardstick_seconds)
     print(f"Yardstick: {yardstick:.3f} s. Threads: {thread_count()}.")
     for area in (module.name for module in pkgutil.iter_modules(jobs.__path__)):
         chosen = [

@@ -7,10 +7,14 @@ import resource
 import sys
 import tempfile
 import timeit
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
 
 from benchmarks import jobs
 from benchmarks.job import Job
+
+Result = TypeVar("Result")
 
 
 def jobs_of(area: str) -> list[Job]:
@@ -33,6 +37,7 @@ def measure(area: str, index: int, rival: bool) -> tuple[float, float]:
     return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def measure_apart(area: str, index: int, rival: bool = False) -> tuple[float, float]:
+def apart(function: Callable[..., Result], *arguments: object) -> Result:
+    """A new process inherits this one's peak memory, so all work is kept out of this one."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(measure, area, index, rival).result()
+        return process.submit(function, *arguments).result()

@@ -41,11 +41,11 @@ def descending_key(score: float) -> np.uint64:
 
 @hot_helper
 def likely_floor(scores: Array, count: int, enough: int, maxima: Array) -> float:
-    """A value that a little over `enough` of the first `count` scores reach, if any does."""
+    """A score that a little over `enough` of the first `count` scores reach, if any does."""
     if count < 2 * enough:
         return LOWEST
     # If enough groups have a score that high, so do enough scores.
-    groups = np.uint64(min(count, 3 * enough))
+    groups = np.uint64(min(count, 2 * enough))
     for group in range(groups):
         maxima[group] = LOWEST
     for first in range(0, count, np.int64(groups)):
@@ -56,12 +56,15 @@ def likely_floor(scores: Array, count: int, enough: int, maxima: Array) -> float
     for group in range(groups):
         low = min(low, maxima[group]) if maxima[group] > LOWEST else low
         high = max(high, maxima[group])
-    for _ in range(10):
+    for _ in range(8):
         middle, reach = low / 2 + high / 2, 0
         for group in range(groups):
             reach += maxima[group] >= middle
         low, high = (middle, high) if reach >= enough else (low, middle)
-    return low
+    floor = -LOWEST
+    for group in range(groups):
+        floor = min(floor, maxima[group]) if maxima[group] >= low else floor
+    return floor
 
 
 @hot_helper

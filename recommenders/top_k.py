@@ -84,12 +84,23 @@ def select_list(
         barred_for[barred.items[entry]] = user
 
     order = tie_order(selection.tie_key, user, user_count)
-    floor = likely_floor(found_scores, len(found), _enough(selection, user), scratch.maxima)
+    enough = _enough(selection, user)
+    floor = likely_floor(found_scores, len(found), enough, scratch.maxima)
     while True:
         reach = np.uint64(0)
         for index in range(len(found)):
             ties[reach] = index
             reach += np.uint64(found_scores[index] >= floor)
+        if floor > LOWEST and reach > 4 * enough:
+            # Most of so many are tied at the floor. Only the first in tie order can be listed.
+            last_tie, kept = order.mask * 2 * enough // np.int64(reach), np.uint64(0)
+            for entry in range(reach):
+                at = ties[entry]
+                keys[entry] = (found_scores[at] > floor) | (tie_rank(order, found[at]) <= last_tie)
+            for entry in range(reach):
+                ties[kept] = ties[entry]
+                kept += keys[entry]
+            reach = kept
         size = 0
         for entry in range(reach):
             at = ties[entry]

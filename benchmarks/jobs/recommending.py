@@ -1,6 +1,7 @@
 """Everyone's top 10 under each recommender, fitting included."""
 
 import heapq
+import warnings
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -35,6 +36,8 @@ def _implicit(factorise: bool) -> Work:
 
     follows = sp.csr_matrix(load_dataset(TWITTER).graph.neighbours("out", weighted=False))
     threadpool_limits(1, "blas")
+    # Its nearest-neighbour model warns about a matrix of its own making.
+    warnings.filterwarnings("ignore", "Method expects CSR input")
 
     def work() -> object:
         model = (

@@ -23,25 +23,42 @@ class Tallies(NamedTuple):
     """Of dtype READER. Group 0 is no group."""
     known: Array
     """Each user's receptions of hashtags that it knows."""
-    from_any_group: Array
-    from_other_groups: Array
-    """Each group's receptions whose author has a group, or another group."""
+    from_own_group: Array
+    from_no_group: Array
+    """Each group's receptions whose author is of that group, or of none."""
     users_of_hashtag: Array
     receptions_of_hashtag: Array
 
 
 @kernel
+def deal(costs: Array, dearest_first: Array, parts: int) -> Array:
+    """A thread for each hashtag: whichever has least to do. One hashtag can be half the work."""
+    part_of, loads = np.empty(len(costs), np.int32), np.zeros(parts)
+    for tag in dearest_first:
+        part_of[tag] = np.argmin(loads)
+        loads[part_of[tag]] += costs[tag]
+    return part_of
+
+
+@kernel
 def count_receptions(
-    channel: Channel, posts_by_tag: Rows, due: Due, tallies: Tallies, part: int, parts: int
+    channel: Channel,
+    posts_by_tag: Rows,
+    part_of: Array,
+    due: Due,
+    tallies: Tallies,
+    part: int,
+    parts: int,
 ) -> None:
     """Go hashtag by hashtag, visiting each of its posts."""
     wave, followers = new_wave(channel), channel.followers
     readers, known = tallies.readers[part], tallies.known[part]
-    from_any, from_others = tallies.from_any_group[part], tallies.from_other_groups[part]
+    from_own, from_none = tallies.from_own_group[part], tallies.from_no_group[part]
+    has_groups = readers["group"].any()
     knowers = np.empty(len(known), np.uint32)
     knows = np.full(len(known), -1, np.int32)
     visit, last_entry = 0, len(followers.items) - 1
-    for tag in share_of(len(posts_by_tag.starts) - 1, part, parts):
+    for tag in np.flatnonzero(part_of == part):
         posts = posts_by_tag.items[posts_by_tag.starts[tag] : posts_by_tag.starts[tag + 1]]
         # What those who know the hashtag receive of it is their count after, less that before.
         knower_count = 0
@@ -58,7 +75,9 @@ def count_receptions(
                 continue
             visit += 1
             author = channel.authors[post]
-            group = readers[author].group
+            group, from_group = readers[author].group, 0
+            # The author never receives its own post, so for now it counts as visited.
+            authors_visit, readers[author].last_visit = readers[author].last_visit, visit
             for index in range(find_spreaders(channel, wave, post)):
                 spreader = wave.spreaders[index]
                 for entry in range(followers.starts[spreader], followers.starts[spreader + 1]):
@@ -66,15 +85,17 @@ def count_receptions(
                     user = followers.items[entry]
                     reader = readers[user]
                     # No branches: whether a reader is new is a coin toss to the processor.
-                    read = (user != author) & reads(channel, post, user)
+                    read = reads(channel, post, user)
                     new = read & (reader.last_visit != visit)
                     users += read & (reader.last_visit <= visits_before)
                     receptions += new
                     reader.received += new
                     reader.last_visit += read * (visit - reader.last_visit)
-                    if group:
-                        from_any[reader.group] += new
-                        from_others[reader.group] += new & (reader.group != group)
+                    from_group += new & (reader.group == group)
+                    if has_groups and not group:
+                        from_none[reader.group] += new
+            from_own[group] += from_group
+            readers[author].last_visit = authors_visit
         tallies.users_of_hashtag[tag], tallies.receptions_of_hashtag[tag] = users, receptions
         for author in knowers[:knower_count]:
             known[author] += readers[author].received

@@ -73,11 +73,20 @@ class Spread:
         by_group = np.zeros((2, thread_count(), group_count + 16), np.int64)
         by_hashtag = np.zeros((2, len(self.corpus.hashtags)), np.int64)
         tallies = receptions.Tallies(readers, np.zeros(by_user, np.int32), *by_group, *by_hashtag)
-        posts_by_tag = rows_of(self.corpus.by_hashtag)
-        in_parallel(receptions.count_receptions, self.channel, posts_by_tag, self.due, tallies)
+        work = (rows_of(self.corpus.by_hashtag), self._deal_hashtags(), self.due)
+        in_parallel(receptions.count_receptions, self.channel, *work, tallies)
         received = readers["received"].sum(axis=0, dtype=np.int64)
         novel = received - tallies.known.sum(axis=0)
-        return Counts(received, novel, *by_group.sum(axis=1)[:, 1 : group_count + 1], *by_hashtag)
+        from_own, from_none = by_group.sum(axis=1)[:, 1 : group_count + 1]
+        from_any = np.bincount(readers["group"][0], received)[1:].astype(np.int64) - from_none
+        return Counts(received, novel, from_any, from_any - from_own, *by_hashtag)
+
+    def _deal_hashtags(self) -> Array:
+        # Each spreader costs its followers, and about ten more for being found.
+        sendings = self.graph.degrees("in") + 10.0
+        of_post = self.due.published * (sendings[self.corpus.authors] + self.reposters @ sendings)
+        costs = self.corpus.by_hashtag @ of_post
+        return receptions.deal(costs, np.argsort(-costs), thread_count())
 
     def measures(self) -> dict[str, float]:
         counts = self.counts
