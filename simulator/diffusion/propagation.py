@@ -1,12 +1,13 @@
 """The one propagation rule: whom a post reaches, and through whom."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from recommenders.compiled import Array, Rows, helper, hot_helper
 from recommenders.graph import row_holds
-from recommenders.randomness import random_bits, uniform
+from recommenders.randomness import Whole, random_bits
 
 
 class Channel(NamedTuple):
@@ -42,9 +43,30 @@ def new_wave(channel: Channel) -> Wave:
 
 
 @hot_helper
+def _is_lucky(key: Whole, post: int, user: int, chance: float) -> bool:
+    """`uniform(key, post, user) < chance` in whole numbers, so that a loop over it vectorises."""
+    return np.int64(random_bits(key, post, user) >> np.uint64(11)) < math.ceil(chance * 2.0**53)
+
+
+@hot_helper
 def reads(channel: Channel, post: int, user: int) -> bool:
     """Whether a user reads a post that is sent to it, however often it is sent."""
-    return channel.read_chance == 1 or uniform(channel.read_key, post, user) < channel.read_chance
+    return channel.read_chance == 1 or _is_lucky(channel.read_key, post, user, channel.read_chance)
+
+
+@hot_helper
+def reading_followers(channel: Channel, post: int, spreader: int, into: Array) -> int:
+    """Write the spreader's followers who read the post `into`, and return their number."""
+    start, stop = channel.followers.starts[spreader], channel.followers.starts[spreader + 1]
+    followers, size, count = channel.followers.items, np.uint64(stop - start), np.uint64(0)
+    for index in range(size):
+        into[index] = _is_lucky(
+            channel.read_key, post, followers[start + index], channel.read_chance
+        )
+    for index in range(size):
+        is_read, into[count] = into[index], followers[start + index]
+        count += is_read
+    return count  # type: ignore[return-value]
 
 
 @hot_helper
@@ -74,8 +96,11 @@ def find_spreaders(channel: Channel, wave: Wave, post: int) -> int:
                     count += _joins(channel, wave, post, user, count)
         if channel.repost_chance > 0:
             key = random_bits(channel.repost_key, post, spreader)
+            lucky = 0
             for entry in range(start, stop):
-                if uniform(key, 0, followers.items[entry]) < channel.repost_chance:
+                lucky += _is_lucky(key, 0, followers.items[entry], channel.repost_chance)
+            for entry in range(start, stop if lucky else start):
+                if _is_lucky(key, 0, followers.items[entry], channel.repost_chance):
                     count += _joins(channel, wave, post, followers.items[entry], count)
     for index in range(count):
         wave.marked[wave.spreaders[index]] = False

@@ -8,10 +8,17 @@ from recommenders.compiled import Array, Rows, kernel, share_of
 from recommenders.graph import row_holds
 from recommenders.prefetch import prefetch
 from recommenders.randomness import uniform
-from simulator.diffusion.propagation import Channel, find_spreaders, new_wave, propagate, reads
+from simulator.diffusion.propagation import (
+    Channel,
+    find_spreaders,
+    new_wave,
+    propagate,
+    reading_followers,
+    reads,
+)
 from simulator.diffusion.schedule import Due
 
-_AHEAD = 16
+_AHEAD = np.uint64(16)
 # What the count needs of a reader lies together, so that a reception costs one cache miss.
 READER = np.dtype([("last_visit", np.int32), ("received", np.int32), ("group", np.int32)])
 
@@ -57,7 +64,7 @@ def count_receptions(
     has_groups = readers["group"].any()
     knowers = np.empty(len(known), np.uint32)
     knows = np.full(len(known), -1, np.int32)
-    visit, last_entry = 0, len(followers.items) - 1
+    visit = 0
     for tag in np.flatnonzero(part_of == part):
         posts = posts_by_tag.items[posts_by_tag.starts[tag] : posts_by_tag.starts[tag + 1]]
         # What those who know the hashtag receive of it is their count after, less that before.
@@ -80,17 +87,23 @@ def count_receptions(
             authors_visit, readers[author].last_visit = readers[author].last_visit, visit
             for index in range(find_spreaders(channel, wave, post)):
                 spreader = wave.spreaders[index]
-                for entry in range(followers.starts[spreader], followers.starts[spreader + 1]):
-                    prefetch(readers, followers.items[min(entry + _AHEAD, last_entry)])
-                    user = followers.items[entry]
-                    reader = readers[user]
+                sent = followers.items
+                start, stop = (
+                    np.uint64(followers.starts[spreader]),
+                    np.uint64(followers.starts[spreader + 1]),
+                )
+                if channel.read_chance < 1:
+                    sent, start = wave.readers, np.uint64(0)
+                    stop = reading_followers(channel, post, spreader, sent)
+                for entry in range(start, stop):
+                    prefetch(readers, sent[min(entry + _AHEAD, stop - np.uint64(1))])
+                    reader = readers[sent[entry]]
                     # No branches: whether a reader is new is a coin toss to the processor.
-                    read = reads(channel, post, user)
-                    new = read & (reader.last_visit != visit)
-                    users += read & (reader.last_visit <= visits_before)
+                    new = reader.last_visit != visit
+                    users += reader.last_visit <= visits_before
                     receptions += new
                     reader.received += new
-                    reader.last_visit += read * (visit - reader.last_visit)
+                    reader.last_visit = visit
                     from_group += new & (reader.group == group)
                     if has_groups and not group:
                         from_none[reader.group] += new
