@@ -45,7 +45,8 @@ def new_wave(channel: Channel) -> Wave:
 @hot_helper
 def _is_lucky(key: Whole, post: int, user: int, chance: float) -> bool:
     """`uniform(key, post, user) < chance` in whole numbers, so that a loop over it vectorises."""
-    return np.int64(random_bits(key, post, user) >> np.uint64(11)) < math.ceil(chance * 2.0**53)
+    draw = np.int64(random_bits(key, post, user) >> np.uint64(11))
+    return bool(draw < math.ceil(chance * 2.0**53))
 
 
 @hot_helper

@@ -94,7 +94,7 @@ def count_receptions(
                 )
                 if channel.read_chance < 1:
                     sent, start = wave.readers, np.uint64(0)
-                    stop = reading_followers(channel, post, spreader, sent)
+                    stop = np.uint64(reading_followers(channel, post, spreader, sent))
                 for entry in range(start, stop):
                     prefetch(readers, sent[min(entry + _AHEAD, stop - np.uint64(1))])
                     reader = readers[sent[entry]]
