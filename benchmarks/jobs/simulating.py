@@ -49,7 +49,7 @@ def _diffuse(data: str, reshape: Reshape = replace) -> Work:
 
 
 def _step(data: str, reshape: Reshape = replace, after: int = 0) -> Work:
-    settings, dataset = inputs.load(data, reranker="community_gini", steps=1000)
+    settings, dataset = inputs.load(data, reranker="community_gini", steps=after + 5)
     model = SocialNetwork(settings, dataset=reshape(dataset))
     for _ in range(after):
         model.step()
