@@ -126,3 +126,7 @@ class DataSettings(Settings):
                 f"{self.dataset} has its own posts. Leave out `posts` and [data.synthetic]."
             )
         return self
+
+    def files(self) -> dict[str, Path]:
+        """The path of each input that is given, by its key."""
+        return {key: value for key, value in self if isinstance(value, Path)}
