@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DATA = Path(os.environ.get("WEAKTIES_BENCHMARK_DATA") or Path(__file__).parents[2] / "shared/data")
+STORE = "WEAKTIES_BENCHMARK_STORE"
+"""The variable that names the folder for generated inputs. Set it to keep them between runs."""
 
 Work = Callable[[], object]
 
@@ -29,3 +31,9 @@ class Job:
     """Run once first, untimed, so that kernels are loaded."""
     large: bool = False
     """Runs only under `--large`."""
+    data: str = ""
+    """The data set, by its name in `inputs`. It is made beforehand, in another process."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}, {self.data}" if self.data else self.name

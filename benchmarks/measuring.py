@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
-from benchmarks import jobs
+from benchmarks import inputs, jobs
 from benchmarks.job import Job
 
 Result = TypeVar("Result")
@@ -19,6 +19,10 @@ Result = TypeVar("Result")
 
 def jobs_of(area: str) -> list[Job]:
     return importlib.import_module(f"{jobs.__name__}.{area}").JOBS
+
+
+def make_input(data: str) -> None:
+    inputs.load(data)
 
 
 def measure(area: str, index: int, rival: bool) -> tuple[float, float]:

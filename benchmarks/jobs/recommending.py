@@ -1,149 +1,109 @@
 """Everyone's top 10 under each recommender, fitting included."""
 
-import heapq
-import warnings
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-import scipy.sparse as sp
+from benchmarks import inputs, rivals
+from benchmarks.job import Job, Work
+from recommenders import RECOMMENDERS
 
-from benchmarks import inputs
-from benchmarks.job import DATA, Job, Work
-from recommenders import RECOMMENDERS, Graph
-from recommenders.compiled import thread_count
-from simulator.data.loading import load_dataset
-from simulator.data.settings import DataSettings
-from simulator.data.synthetic.settings import SyntheticSettings
+TWITTER = "twitter_1month"
 
-TWITTER = DataSettings(edges=DATA / "twitter_1month/train.tsv")
-COLLEGE = DataSettings(edges=DATA / "collegemsg/CollegeMsg.txt.gz", directed=False)
-SOME_USERS = np.arange(0, 9000, 20)
+_RETRIEVAL = ["bm25", "extreme_bm25", "bir", "qljm", "qld", "qll", "vsm"]
+_FRIENDS = ["common_neighbours", "adamic_adar", "resource_allocation", "jaccard", "cosine"]
+# Our target and RELISON's time. Where only a family's range is known, its fastest stands for all.
+_YARDSTICKS: dict[str, tuple[float, float | None]] = {
+    **dict.fromkeys(_RETRIEVAL + _FRIENDS, (0.15, 4.3)),
+    **dict.fromkeys(["pl2", "dfree", "dfree_klim", "dlh", "dph"], (0.2, 14)),
+    "popularity": (0.05, 32),
+    "random": (0.05, None),
+    "user_knn": (0.5, 12),
+    "item_knn": (0.5, 11),
+    "pagerank": (6, 6000),
+    "money": (6, 5500),
+    "katz": (6, None),
+    "local_path": (6, None),
+    "imf": (15, 6500),
+    "lambdamart": (180, None),
+}
+_RIVALS = {
+    "bm25": ("sparse_dot_topn", rivals.sparse_top_n),
+    "item_knn": ("implicit", rivals.implicit_neighbours),
+    "imf": ("implicit", rivals.implicit_factors),
+}
+# These take time in the square of the users, so larger networks get the bounded form.
+_BOUNDED = {
+    "pagerank": "pagerank:budget=2000",
+    "money": "money:budget=2000",
+    "katz": "katz:budget=2000",
+    "local_path": "local_path:budget=2000",
+    "imf": "imf:factors=64,shortlist=200",
+}
 
 
-def _ours(choice: str, data: DataSettings = TWITTER, users: Any = None) -> Work:
-    graph, recommender = load_dataset(data).graph, RECOMMENDERS.build(choice)
-    recommender.recommend(Graph.from_pairs([(user, (user + 1) % 9) for user in range(9)]))
+def _in_python(choice: str, data: str, users: Any = None) -> Work:
+    graph, recommender = inputs.load(data).dataset.graph, RECOMMENDERS.build(choice)
     # A fresh graph each time, so that its cached transposes are paid for.
     return lambda: recommender.recommend(replace(graph), users=users)
 
 
-def _implicit(factorise: bool) -> Work:
-    from implicit.cpu.als import AlternatingLeastSquares
-    from implicit.nearest_neighbours import CosineRecommender
-    from threadpoolctl import threadpool_limits
-
-    follows = sp.csr_matrix(load_dataset(TWITTER).graph.neighbours("out", weighted=False))
-    threadpool_limits(1, "blas")
-    # Its nearest-neighbour model warns about a matrix of its own making.
-    warnings.filterwarnings("ignore", "Method expects CSR input")
-
-    def work() -> object:
-        model = (
-            AlternatingLeastSquares(300, 150, alpha=41, num_threads=thread_count())
-            if factorise
-            else CosineRecommender(290, num_threads=thread_count())
-        )
-        model.fit(follows, show_progress=False)
-        return model.recommend(np.arange(follows.shape[0]), follows, 10)
-
-    return work
+def _command(choice: str, data: str) -> Work:
+    edges = inputs.edge_list(data)
+    return inputs.command("recommend", edges, "-r", choice, "--out", "lists.csv", "--overwrite")
 
 
-def _sparse_dot_topn() -> Work:
-    """It cannot filter, so barred pairs get a large negative score through one more factor."""
-    from sparse_dot_topn import sp_matmul_topn
-
-    graph = load_dataset(TWITTER).graph
-
-    def work() -> object:
-        fresh = replace(graph)
-        scores: Any = RECOMMENDERS.build("bm25").fit(fresh, 0)
-        oneself = sp.eye_array(graph.user_count, format="csr")
-        barred = fresh.neighbours("both", weighted=False) + oneself
-        query = sp.csr_matrix(sp.hstack([scores.query, barred], format="csr"))
-        terms = sp.csr_matrix(sp.vstack([scores.terms, -1e9 * oneself], format="csr"))
-        return sp_matmul_topn(query, terms, 10, 0.0, sort=True, n_threads=thread_count())
-
-    return work
-
-
-def _networkx_adamic_adar() -> Work:
-    import networkx as nx
-
-    network = load_dataset(COLLEGE).graph.to_networkx()
-
-    def top(user: str) -> object:
-        near = {far for friend in network[user] for far in network[friend]}
-        pairs = [(user, other) for other in near - {user, *network[user]}]
-        return heapq.nlargest(10, nx.adamic_adar_index(network, pairs), lambda found: found[2])
-
-    return lambda: [top(user) for user in network]
-
-
-def _sknetwork_pagerank() -> Work:
-    from sknetwork.ranking import PageRank
-
-    follows = sp.csr_matrix(load_dataset(TWITTER).graph.neighbours("out", weighted=False))
-    model = PageRank(0.7, solver="RH", n_iter=21)
-    return lambda: [
-        np.argpartition(-model.fit_predict(follows, {user: 1}), 10)[:10] for user in SOME_USERS
+def _jobs(name: str) -> list[Job]:
+    target, relison = _YARDSTICKS[name]
+    scalable = _BOUNDED.get(name, name)
+    return [
+        *inputs.on(
+            [TWITTER],
+            name,
+            partial(_in_python, name),
+            _RIVALS.get(name),
+            target=target,
+            relison=relison,
+            repeats=7 if target < 1 else 1,
+        ),
+        *inputs.on(inputs.SIZES, scalable, partial(_in_python, scalable), repeats=1),
+        *(
+            job
+            for choice, data_sets in [(name, [TWITTER]), (scalable, list(inputs.SIZES))]
+            for job in inputs.on(
+                data_sets,
+                f"weakties recommend -r {choice}",
+                partial(_command, choice),
+                repeats=1,
+                warm_up=False,
+            )
+        ),
     ]
 
 
-def _job(name: str, target: float, relison: float | None = None, **options: Any) -> Job:
-    return Job(name, partial(_ours, name), target, relison, **options)
-
-
-def _on_synthetic(choice: str, size: str) -> Work:
-    return _ours(
-        choice, DataSettings(synthetic=SyntheticSettings(users=inputs.SIZES[size], posts=0))
-    )
-
-
-_PLAIN = ["bm25", "extreme_bm25", "bir", "qljm", "qld", "qll", "vsm"]
-_FRIENDS = ["common_neighbours", "adamic_adar", "resource_allocation", "jaccard", "cosine"]
-# One of each kernel. Exact walks and factor scores grow with the square of the users.
-_SCALABLE = [
-    *["bm25", "popularity", "random", "user_knn", "item_knn"],
-    *["money:budget=2000", "pagerank:budget=2000", "imf:factors=64,shortlist=200"],
-]
-
-# Where RELISON's time is known as a range for a family, its fastest stands for each member.
 JOBS = [
-    *(_job(name, 0.15, 4.3) for name in _PLAIN + _FRIENDS),
-    *(_job(name, 0.2, 14) for name in ["pl2", "dfree", "dfree_klim", "dlh", "dph"]),
-    _job("popularity", 0.05, 32),
-    _job("random", 0.05),
-    _job("user_knn", 0.5, 12),
-    _job("item_knn", 0.5, 11, rival=("implicit", partial(_implicit, False)), repeats=3),
-    _job("pagerank", 6, 6000, repeats=2),
-    _job("money", 6, 5500, repeats=2),
-    _job("katz", 6, repeats=2),
-    _job("local_path", 6, repeats=2),
-    _job("imf", 15, 6500, rival=("implicit", partial(_implicit, True)), repeats=1, warm_up=False),
-    _job("lambdamart", 180, repeats=1, warm_up=False),
-    Job(
-        "adamic_adar on collegemsg, undirected",
-        partial(_ours, "adamic_adar", COLLEGE),
-        rival=("NetworkX", _networkx_adamic_adar),
+    *(job for name in _YARDSTICKS for job in _jobs(name)),
+    *inputs.on(
+        ["collegemsg"],
+        "adamic_adar",
+        partial(_in_python, "adamic_adar"),
+        ("NetworkX", rivals.networkx_adamic_adar),
         repeats=1,
     ),
-    Job(
-        f"pagerank for {len(SOME_USERS)} users",
-        partial(_ours, "pagerank", users=SOME_USERS),
-        rival=("scikit-network", _sknetwork_pagerank),
-        repeats=2,
+    *inputs.on(
+        [TWITTER],
+        f"pagerank for {len(rivals.SOME_USERS)} users",
+        partial(_in_python, "pagerank", users=rivals.SOME_USERS),
+        ("scikit-network", rivals.sknetwork_pagerank),
     ),
-    Job(
-        "bm25, beside a sparse top-n product",
-        partial(_ours, "bm25"),
-        rival=("sparse_dot_topn", _sparse_dot_topn),
+    *inputs.on(
+        ["100k users"], "bm25 beside a library", partial(_in_python, "bm25"), _RIVALS["bm25"]
     ),
     *(
-        inputs.at_size(choice, size, partial(_on_synthetic, choice))
-        for choice in _SCALABLE
-        for size in inputs.SIZES
+        job
+        for choice in ["bm25", "user_knn", "item_knn", _BOUNDED["money"]]
+        for job in inputs.on(
+            ["1M users + celebrity", "conover2010 + 100 steps"], choice, partial(_in_python, choice)
+        )
     ),
 ]

@@ -1,100 +1,62 @@
-"""Structure measures, communities and rerankers."""
+"""Rerankers, the three structure measures together, and finding communities."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
-from benchmarks import inputs
+from benchmarks import inputs, rivals
 from benchmarks.job import Job, Work
-from recommenders import RECOMMENDERS, RERANKERS, Communities, Graph
+from recommenders import RECOMMENDERS, RERANKERS, Communities
 from recommenders.structure.measures import measure_structure
-from simulator.preparation import find_communities
+
+TWITTER = "twitter_1month"
+# Our target and RELISON's time, in yardsticks.
+_RERANKERS = {"modularity": (0.15, 3.2), "community_gini": (0.3, 7), "clustering": (6, 2600)}
+_AWKWARD = ["1M users + celebrity", "100k users + 300 communities", "conover2010 + 100 steps"]
 
 
-def _start(data: str) -> tuple[Graph, Communities]:
-    settings, dataset = inputs.load(data)
-    return dataset.graph, find_communities(settings, dataset)
+def _rerank(name: str, data: str) -> Work:
+    dataset, communities = inputs.load(data)
+    pool = RECOMMENDERS.build("bm25").recommend(replace(dataset.graph), 100)
+    reranker = RERANKERS.build(name)
+    return lambda: reranker.rerank(replace(dataset.graph), pool, 10, communities)
 
 
-def _rerank(name: str, data: str = "twitter_1month", own_communities: int = 0) -> Work:
-    graph, communities = _start(data)
-    if own_communities:
-        communities = Communities.given(np.arange(graph.user_count) % own_communities)
-    pool, reranker = RECOMMENDERS.build("bm25").recommend(graph, 100), RERANKERS.build(name)
-    return lambda: reranker.rerank(replace(graph), pool, 10, communities)
-
-
-def _extended(data: str) -> tuple[Graph, Communities]:
-    graph, communities = _start(data)
-    return graph.with_links(RECOMMENDERS.build("bm25").recommend(graph).links()), communities
+def _command(name: str, data: str) -> Work:
+    edges = inputs.edge_list(data)
+    return inputs.command("recommend", edges, "--reranker", name, "--out", "lists.csv")
 
 
 def _measure(data: str) -> Work:
-    graph, communities = _extended(data)
-    return lambda: measure_structure(replace(graph), communities)
-
-
-def _networkx_measure(data: str) -> Work:
-    import networkx as nx
-
-    graph, communities = _extended(data)
-    network = graph.to_networkx()
-    parts = [set(graph.labels[communities.of_user == part]) for part in range(communities.count)]
-    return lambda: (nx.transitivity(network), nx.community.modularity(network, parts))
-
-
-def _sknetwork_measure(data: str) -> Work:
-    from scipy.sparse import csr_matrix
-    from sknetwork.clustering import get_modularity
-    from sknetwork.topology import get_clustering_coefficient
-
-    graph, communities = _extended(data)
-    matrix = csr_matrix(graph.neighbours("out", weighted=False))
-    return lambda: (
-        get_clustering_coefficient(matrix, parallelize=True),
-        get_modularity(matrix, communities.of_user),
-    )
+    dataset, communities = inputs.load(data)
+    return lambda: measure_structure(replace(dataset.graph), communities)
 
 
 def _detect(data: str) -> Work:
-    graph = inputs.load(data)[1].graph
+    graph = inputs.load(data).dataset.graph
     return lambda: Communities.detect(replace(graph))
 
 
-_AT_EACH_SIZE: dict[str, Callable[[str], Work]] = {
-    "modularity reranker": partial(_rerank, "modularity"),
-    "community_gini reranker": partial(_rerank, "community_gini"),
-    "clustering reranker": partial(_rerank, "clustering"),
-    "three structure measures": _measure,
-    "communities": _detect,
-}
+def _reranker_jobs(name: str, target: float, relison: float) -> list[Job]:
+    title, rerank = f"{name} reranker", partial(_rerank, name)
+    return [
+        *inputs.on([TWITTER], title, rerank, target=target, relison=relison),
+        *inputs.on([*inputs.SIZES, *_AWKWARD], title, rerank, repeats=1),
+        *inputs.on(
+            [TWITTER, *inputs.SIZES],
+            f"weakties recommend --reranker {name}",
+            partial(_command, name),
+            repeats=1,
+            warm_up=False,
+        ),
+    ]
 
+
+_MEASURES = "three structure measures"
+_NETWORKX = ("NetworkX", rivals.networkx_structure)
 JOBS = [
-    Job("modularity reranker", partial(_rerank, "modularity"), target=0.15, relison=3.2),
-    Job("community_gini reranker", partial(_rerank, "community_gini"), target=0.3, relison=7),
-    Job("clustering reranker", partial(_rerank, "clustering"), target=6, relison=2600),
-    Job(
-        "community_gini reranker, 300 communities",
-        partial(_rerank, "community_gini", own_communities=300),
-    ),
-    Job(
-        "three structure measures",
-        partial(_measure, "twitter_1month"),
-        target=0.15,
-        relison=24,
-        rival=("NetworkX", partial(_networkx_measure, "twitter_1month")),
-    ),
-    Job(
-        "three structure measures, facebook",
-        partial(_measure, "facebook"),
-        rival=("scikit-network", partial(_sknetwork_measure, "facebook")),
-    ),
-    Job("communities", partial(_detect, "twitter_1month")),
-    *(
-        inputs.at_size(name, size, prepare)
-        for name, prepare in _AT_EACH_SIZE.items()
-        for size in inputs.SIZES
-    ),
+    *(job for name, times in _RERANKERS.items() for job in _reranker_jobs(name, *times)),
+    *inputs.on([TWITTER], _MEASURES, _measure, _NETWORKX, target=0.15, relison=24),
+    *inputs.on(["facebook"], _MEASURES, _measure, ("scikit-network", rivals.sknetwork_structure)),
+    *inputs.on([*inputs.SIZES, *_AWKWARD], _MEASURES, _measure),
+    *inputs.on([TWITTER, *inputs.SIZES], "communities", _detect),
 ]
