@@ -6,6 +6,7 @@ import lzma
 import tarfile
 import zipfile
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import networkx as nx
 import pandas as pd
@@ -17,7 +18,7 @@ from recommenders import InputError
 from simulator.data import files
 from simulator.data.loading import load_dataset, load_population
 from simulator.data.settings import DataSettings
-from simulator.data.tabular import delimited, table
+from simulator.data.tabular import blocks, delimited, table
 from simulator.data.writing import write_csv
 from tests.data.plain import events, notes, pairs, read, utc
 
@@ -313,10 +314,71 @@ def test_pyarrow_and_the_row_reader_agree_with_pythons_csv(tmp_path_factory, lin
         [("source", "target"), *links]
     )
     folder = tmp_path_factory.getbasetemp()
-    for left_out, stand_in in (("_read_regular", lambda *_: None), ("_gather", None)):
+    for left_out, stand_in in (("read_regular", lambda *_: None), ("split_rows", None)):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(delimited, left_out, stand_in)
+            patch.setattr(blocks, "BLOCK_BYTES", 10)
             assert pairs(read(folder, "both.csv", text.getvalue())) == sorted(links)
+
+
+def outcome(folder, text):
+    try:
+        population = read(folder, "odd.txt", text)
+    except InputError as error:
+        return str(error)
+    return events(population), notes(population)
+
+
+ODD_LINES = [
+    "",
+    " ",
+    "# a remark",
+    "#x{0}y{0}1",
+    "{0}{0}",
+    "a{0}b",
+    "a{0}b{0}1{0}",
+    "a{0}b{0}1{0}2",
+]
+ODD_LINES += [
+    "source{0}target{0}weight",
+    " a {0} b{0}1 ",
+    '"a\nb"{0}c{0}1',
+    'a"{0}c{0}1',
+    "a{0}b{0}0",
+]
+
+
+@given(
+    st.lists(st.sampled_from(["a{0}b{0}1", "b{0}c{0}2"]) | st.sampled_from(ODD_LINES), max_size=12),
+    st.sampled_from([",", "\t", " ", "   "]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.integers(1, 30),
+)
+def test_rows_notes_and_faults_do_not_depend_on_the_blocks(
+    tmp_path_factory, lines, mark, end, size
+):
+    text = end.join(["source{0}target{0}weight", "x{0}y{0}3", *lines]).format(mark)
+    folder = tmp_path_factory.getbasetemp()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "read_regular", lambda *_: None)
+        row_by_row = outcome(folder, text)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "BLOCK_BYTES", size)
+        assert outcome(folder, text) == row_by_row
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["{} {}  1 ", " {}\t{} 1", "{} {} {{'weight': 1, 'by': 'me'}}", "{} {} 2024-01-31 10:00:00"],
+)
+def test_only_the_block_with_an_odd_line_goes_row_by_row(tmp_path, monkeypatch, row):
+    lines = [row.format(number, number + 1) for number in range(1000)]
+    lines.insert(500, "# a remark")
+    slowly = Mock(wraps=delimited.split_rows)
+    monkeypatch.setattr(delimited, "split_rows", slowly)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1000)
+    assert len(read(tmp_path, "links.txt", "\n".join(lines)).links) == 1000
+    assert slowly.call_count == 1
 
 
 def test_networkx_edge_lists(tmp_path):

@@ -23,8 +23,9 @@ COMMENT = ("#", "%", "```")
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES = 400
 _LONGEST_PREAMBLE = 30
-# Between spaces, these stay one cell: a quoted name, NetworkX's attributes, a date with its time.
-_CELL = re.compile(r'"([^"]*)"(?!\S)|(\{.*\}|\d+[-/.]\d+[-/.]\d+ \d+:\S+|[^ \t\r\n]+)')
+CELL_WITH_SPACES = r"\{.*\}|\d+[-/.]\d+[-/.]\d+ \d+:\S+"
+"""NetworkX's attributes, and a date with its time. Like a quoted name, they stay one cell."""
+_CELL = re.compile(rf'"([^"]*)"(?!\S)|({CELL_WITH_SPACES}|[^ \t\r\n]+)')
 _SPACED_IDS = re.compile(r"\s*(\d+ +\d+\s|[^\s,;|]+ +[^\s,;|]+( (?! *[,;|])[^\t]*|\s*)$)")
 _VALUE = re.compile(r"[-+]?\.?\d[-+\d.,:/ eETZ]*|\{.*\}")
 _COLUMN_WORD = re.compile(
@@ -46,11 +47,15 @@ class Dialect:
 
 
 def split_rows(
-    lines: Iterable[str], separator: str, path: Path | None = None, quoted: bool = True
+    lines: Iterable[str],
+    separator: str,
+    path: Path | None = None,
+    quoted: bool = True,
+    first_line: int = 1,
 ) -> Iterator[Row]:
     """The rows that hold anything. Given a `path`, a stray quote is an error."""
     if separator == SPACES:
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(lines, first_line):
             if cells := [inner or bare for inner, bare in _CELL.findall(line)]:
                 yield number, cells
         return
@@ -62,12 +67,12 @@ def split_rows(
         strict=bool(path),
         quotechar='"' if quoted else None,
     )
-    number = 1
+    number = first_line
     try:
         for cells in reader:
             if "".join(cells).strip():
                 yield number, cells
-            number = reader.line_num + 1
+            number = reader.line_num + first_line
     except csv.Error as error:
         cause = f"a quote is not closed ({error}). Is the file cut short?"
         raise fault_at(path or Path(), number, cause) from None
