@@ -52,6 +52,10 @@ def _original(row, rows):
     return next(each for each in rows if each["post_id"] == row["repost_of"])
 
 
+def _versions(row):
+    return row.get("versions", [row["post_id"]])
+
+
 def v1(row, rows):
     def user(name):
         return {"id": int(float(name)), "id_str": name, "screen_name": handle(name)}
@@ -59,6 +63,7 @@ def v1(row, rows):
     tweet = {"id": int(float(row["post_id"])), "id_str": row["post_id"], "user": user(row["user"])}
     tweet |= {"created_at": f"{_moment(row):%a %b %d %H:%M:%S +0000 %Y}", "text": "Cut #sho…"}
     tweet["entities"] = {"hashtags": [{"text": "sho"}], "user_mentions": []}
+    tweet["edit_history"] = {"edit_tweet_ids": _versions(row)}
     if row["repost_of"]:
         return tweet | {"retweeted_status": v1(_original(row, rows), rows)}
     entities = {
@@ -71,6 +76,7 @@ def v1(row, rows):
 def v2(row):
     tweet = {"id": row["post_id"], "author_id": row["user"]}
     tweet["created_at"] = f"{_moment(row):%Y-%m-%dT%H:%M:%S}.000Z"
+    tweet["edit_history_tweet_ids"] = _versions(row)
     if row["repost_of"]:
         name = handle(row["repost_of_user"])
         entities = {"mentions": [{"username": name}], "hashtags": [{"tag": "sho"}]}
@@ -117,6 +123,7 @@ def twarc_csv(rows):
             "retweeted_username": row["repost_of"] and handle(row["repost_of_user"]),
             "created_at": v2(row)["created_at"],
             "text": text_of(shown).replace(" ", r"\n"),
+            "edit_history_tweet_ids": json.dumps(_versions(row)),
             "source": "Twitter Web App",
             "entities.hashtags": json.dumps(["#" + tag for tag in shown["hashtags"]]),
             "entities.mentions": json.dumps(["@" + handle(name) for name in shown["mentions"]]),

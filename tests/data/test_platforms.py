@@ -49,6 +49,21 @@ def test_a_quote_or_reply_is_its_authors_own_post(tmp_path):
         assert originals(posts(tmp_path, [record])) == [(row["user"], "mine", "")]
 
 
+@pytest.mark.parametrize("kept", [(0, 1, 2), (2, 0), (2,)])
+@pytest.mark.parametrize("form", ["v1", "v2 pages", "v2 flat", "twarc-csv"])
+def test_the_versions_of_an_edited_tweet_are_one_post(tmp_path, form, kept):
+    ids = ["10", "11", "12"]
+    plain = ROWS[0] | {"hashtags": ["a"], "mentions": []}
+    versions = [plain | {"post_id": ids[n], "versions": ids[: n + 1]} for n in range(3)]
+    of = {"repost_of_user": plain["user"], "mentions": [], "hashtags": []}
+    reposts = [ROWS[n + 1] | of | {"repost_of": ids[n]} for n in kept]
+    rows = [versions[n] for n in kept] + reposts + [plain | {"post_id": "20"}]
+    population = read(tmp_path, "tweets", made.in_every_format(rows)[form], "posts")
+    reposters = " ".join(sorted(row["user"] for row in reposts))
+    assert originals(population) == [(plain["user"], "a", reposters), (plain["user"], "a", "")]
+    assert list(population.corpus.ids) == ["10", "20"]
+
+
 def test_users_by_handle(tmp_path):
     population = posts(tmp_path, [made.v1(REPOST, ROWS)], handles=True)
     assert (made.handle(REPOST["user"]), made.handle(REPOST["repost_of_user"])) in pairs(population)

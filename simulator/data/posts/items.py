@@ -44,7 +44,7 @@ class Items(NamedTuple):
 
 def read_hashtags(table: Table, text: pa.Array | None) -> Items:
     """Without `#`, and folded so that they compare caselessly in any script."""
-    tags = _listed(table, "hashtags", ",;|#＃")
+    tags = read_lists(table, "hashtags", ",;|#＃")
     if text is not None:
         tags = tags.joined(_in_text(text, _without(tags, len(table)), "#", _HASHTAG))
     names = pc.ascii_lower(pc.utf8_rtrim(pc.utf8_ltrim(tags.ids.names, "#＃"), "."))
@@ -57,19 +57,16 @@ def _folded(tag: str) -> str:
     return tag.replace("i\u0307", "i")
 
 
-def read_mentions(table: Table, text: pa.Array | None, searched: Array, authors: pa.Array) -> Items:
-    """Names from the text keep their `@`."""
-    if pc.any(pc.match_substring_regex(authors, r"[\s,;|]")).as_py():
-        mentions = _listed(
-            table, "mentions", ",;|", partial(_known_names, set(authors.to_pylist()))
-        )
-    else:
-        mentions = _listed(table, "mentions", ",;|")
-    if text is None:
-        return mentions
-    found = _in_text(text, searched & _without(mentions, len(table)), "@", _HANDLE)
-    marked = pc.utf8_replace_slice(found.ids.names, 0, 0, "@")
-    return mentions.joined(found.renamed(marked))
+def listed_mentions(table: Table, authors: pa.Array) -> Items:
+    if not pc.any(pc.match_substring_regex(authors, r"[\s,;|]")).as_py():
+        return read_lists(table, "mentions", ",;|")
+    return read_lists(table, "mentions", ",;|", partial(_known_names, set(authors.to_pylist())))
+
+
+def with_mentions_in(text: pa.Array, searched: Array, mentions: Items) -> Items:
+    """For those of the `searched` rows that list none. Names from the text keep their `@`."""
+    found = _in_text(text, searched & _without(mentions, len(text)), "@", _HANDLE)
+    return mentions.joined(found.renamed(pc.utf8_replace_slice(found.ids.names, 0, 0, "@")))
 
 
 def _known_names(authors: set[str], cell: str) -> list[str]:
@@ -94,7 +91,7 @@ def _spread(lists: Any) -> tuple[Array, Any]:
     return np.asarray(pc.list_parent_indices(lists)), pc.list_flatten(lists)
 
 
-def _listed(
+def read_lists(
     table: Table, column: str, separators: str, split: Callable[[str], list[str]] | None = None
 ) -> Items:
     """Items are parted by spaces and `separators`, unless `split` knows better."""
@@ -107,29 +104,31 @@ def _listed(
             items = pa.array([_own_text(item) for item in items.to_pylist()], TEXT)
     elif pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
         rows, items = np.arange(len(values)), values
-    elif split or any(
-        pc.any(pc.starts_with(values.cast(TEXT), start)).as_py() for start in _LIST_OPENINGS
-    ):
+    elif not split and (plain := _split_plain(values.cast(TEXT), separators)):
+        rows, items = plain
+    else:
         cells, split = Ids.of(values.cast(TEXT)), split or re.compile(rf"[{separators}\s]+").split
         lists = [_parsed(cell, split) for cell in cells.names.to_pylist()]
         broken = cells.flagged(np.array([each is None for each in lists], bool))
         table.refuse(broken, column, 'is not a list like ["a", "b"].')
         rows, items = _spread(Ids(cells.codes, text_array(lists, pa.large_list(TEXT))).texts())
-    else:
-        rows, items = _split(values.cast(TEXT), separators)
     found = Items(rows, as_ids(Ids.of(items), table, column, rows))
     return found.chosen(found.ids.codes >= 0)
 
 
-def _split(values: pa.ChunkedArray, separators: str) -> tuple[Array, Any]:
-    text = values.combine_chunks()
-    data = bytes(text.buffers()[2] or b"")
+def _split_plain(text: pa.ChunkedArray, separators: str) -> tuple[Array, Any] | None:
+    """None if some cells are lists in brackets."""
+    # Searching all the bytes at once is many times faster than searching each cell.
+    data = b"".join(chunk.buffers()[2] or b"" for chunk in text.chunks)
+    if any(bracket in data for bracket in b"[{(") and any(
+        pc.any(pc.starts_with(text, start)).as_py() for start in _LIST_OPENINGS
+    ):
+        return None
     if any(mark.encode() in data for mark in separators):
         return _spread(pc.split_pattern_regex(text, rf"[{separators}\s\pZ]+"))
     # Spaces alone are the rule, and many times faster.
-    return _spread(
-        (pc.ascii_split_whitespace if data.isascii() else pc.utf8_split_whitespace)(text)
-    )
+    split = pc.ascii_split_whitespace if data.isascii() else pc.utf8_split_whitespace
+    return _spread(split(text))
 
 
 def _parsed(cell: str, split: Callable[[str], list[str]]) -> Sequence[str | None] | None:

@@ -2,7 +2,6 @@
 
 import re
 from array import array
-from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -15,6 +14,7 @@ from recommenders import InputError
 from simulator.data.files import fault_at, format_of
 from simulator.data.tabular.ids import where
 from simulator.data.tabular.json_lines import Record, records, text_array
+from simulator.data.tabular.layouts import VERSIONS
 from simulator.data.tabular.table import TEXT, Table
 
 RETWEET = re.compile(r"^RT (?P<handle>@\w+)")
@@ -22,7 +22,7 @@ _BATCH_ROWS = 1 << 14
 _LOOK_AHEAD = 100
 # What tells the API's records from someone's own table.
 _V1_FIELDS = {"id_str", "entities", "retweeted_status"}
-_V2_FIELDS = {"entities", "referenced_tweets", "edit_history_tweet_ids", "author", "__twarc"}
+_V2_FIELDS = {"entities", "referenced_tweets", VERSIONS, "author", "__twarc"}
 
 
 class Post(NamedTuple):
@@ -35,6 +35,8 @@ class Post(NamedTuple):
     mentions: list[str] | None = None
     text: str | None = None
     """Only where the record has no field for hashtags and mentions."""
+    edit_history_tweet_ids: list[str] | None = None
+    """Only where it was edited."""
 
 
 class Follow(NamedTuple):
@@ -50,6 +52,8 @@ class Found:
     def __init__(self) -> None:
         self.handles: set[tuple[str, str]] = set()
         self.deleted: set[str] = set()
+        self.others = 0
+        """How many records gave no row."""
 
 
 Converter = Callable[[Record, Found], Iterator[Any]]
@@ -83,7 +87,7 @@ def platform_of(path: Path) -> Converter | None:
 
 
 def _stream(path: Path, convert: Converter, what: str) -> Table:
-    found, lines, others = Found(), array("q"), Counter[str]()
+    found, lines = Found(), array("q")
 
     def rows() -> Iterator[Any]:
         for line, record in records(path):
@@ -95,7 +99,7 @@ def _stream(path: Path, convert: Converter, what: str) -> Table:
                 raise fault_at(
                     path, line, "this record does not have the platform's form."
                 ) from None
-            others[what] += not made
+            found.others += not made
             lines.extend([line] * len(made))
             yield from made
 
@@ -115,13 +119,13 @@ def _stream(path: Path, convert: Converter, what: str) -> Table:
     if columns["timestamp"].null_count == len(read):
         del columns["timestamp"]  # v2 gives times only when asked.
     table = Table(path, columns, lambda row: line[row].as_py(), handles=found.handles)
-    table.count(others[what], f"records that hold no {what}, passed over")
+    table.count(found.others, f"records that hold no {what}, passed over")
     table.count(deleted.sum(), f"{what} that were later deleted, dropped")
     return table
 
 
 def _column(name: str, values: tuple[Any, ...]) -> pa.Array:
-    if name in ("hashtags", "mentions"):
+    if name in ("hashtags", "mentions", VERSIONS):
         return text_array(values, pa.large_list(TEXT))
     return text_array([value if value is None else str(value) for value in values])
 
@@ -144,6 +148,10 @@ def _user(user: Record, found: Found) -> str:
     return _id(user)
 
 
+def _edits(versions: list[Any] | None) -> list[str] | None:
+    return list(map(str, versions)) if versions and len(versions) > 1 else None
+
+
 def _twitter_v1(tweet: Record, found: Found) -> Iterator[Post]:
     if "user" not in tweet and "created_at" not in tweet:
         return
@@ -154,12 +162,12 @@ def _twitter_v1(tweet: Record, found: Found) -> Iterator[Post]:
         yield Post(*own, _id(original), _user(original["user"], found))
         return
     whole = tweet.get("extended_tweet") or tweet
-    if (entities := whole.get("entities")) is None:
-        yield Post(*own, text=whole.get("full_text") or whole.get("text"))
-        return
+    entities = whole.get("entities") or {}
     hashtags = [str(tag["text"]) for tag in entities.get("hashtags") or ()]
     mentions = [_user(user, found) for user in entities.get("user_mentions") or ()]
-    yield Post(*own, hashtags=hashtags, mentions=mentions)
+    text = None if entities else whole.get("full_text") or whole.get("text")
+    versions = _edits((tweet.get("edit_history") or {}).get("edit_tweet_ids"))
+    yield Post(*own, None, None, hashtags, mentions, text, versions)
 
 
 def _twitter_v2(record: Record, found: Found) -> Iterator[Post]:
@@ -177,9 +185,9 @@ def _tweet_v2(tweet: Record, included: dict[str, Record], found: Found) -> Itera
     author = _user(tweet["author"], found) if tweet.get("author") else tweet["author_id"]
     own = _id(tweet), author, tweet.get("created_at")
     whole = tweet.get("note_tweet") or tweet
-    entities = whole.get("entities")
-    hashtags = entities and [str(tag["tag"]) for tag in entities.get("hashtags") or ()]
-    mentions = entities and [_user(user, found) for user in entities.get("mentions") or ()]
+    entities = whole.get("entities") or {}
+    hashtags = [str(tag["tag"]) for tag in entities.get("hashtags") or ()]
+    mentions = [_user(user, found) for user in entities.get("mentions") or ()]
     text = None if entities else whole.get("text")
     for reference in tweet.get("referenced_tweets") or ():
         if reference["type"] == "retweeted":
@@ -188,9 +196,9 @@ def _tweet_v2(tweet: Record, included: dict[str, Record], found: Found) -> Itera
                 yield from _tweet_v2(original, {}, found)
             named = RETWEET.match(tweet.get("text") or "")
             credited = original.get("author_id") or (named and named["handle"])
-            yield Post(*own, _id(reference), credited, hashtags or None, None, text)
+            yield Post(*own, _id(reference), credited, hashtags, None, text)
             return
-    yield Post(*own, None, None, hashtags or None, mentions or None, text)
+    yield Post(*own, None, None, hashtags, mentions, text, _edits(tweet.get(VERSIONS)))
 
 
 def _created(event: Record, found: Found, *collections: str) -> Iterator[tuple[str, Record]]:

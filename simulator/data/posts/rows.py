@@ -1,7 +1,6 @@
 """The rows of a posts table, before users have numbers or reposts their originals."""
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders import InputError
-from recommenders.compiled import Array, thread_count
+from recommenders.compiled import Array
 from simulator.data.posts.handles import Handles
-from simulator.data.posts.items import Items, read_hashtags, read_mentions
+from simulator.data.posts.items import (
+    Items,
+    listed_mentions,
+    read_hashtags,
+    read_lists,
+    with_mentions_in,
+)
 from simulator.data.posts.platforms import RETWEET, read_platform_posts
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.ids import Ids, number_together, read_ids, where
-from simulator.data.tabular.layouts import CONTENT, POSTS
+from simulator.data.tabular.layouts import CONTENT, POSTS, VERSIONS
 from simulator.data.tabular.sources import read_table
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import read_times
+from simulator.data.threads import side_by_side
 
 # How R, pandas and databases write that there is none.
 _NOTHING = ["NA", "N/A", "n/a", "nan", "NaN", "null", "NULL", "None", "<NA>", "#N/A", r"\N", "-"]
@@ -43,66 +49,85 @@ class Posts:
 
 
 def read_posts(source: Any, settings: DataSettings) -> Posts:
+    table = _posts_table(source, settings)
+    text, is_timed = _text(table), "timestamp" in table.columns
+    (ids, own, reposted), (users, credited, mentions), times, tags = side_by_side(
+        lambda: _number_posts(table),
+        lambda: _read_users(table),
+        lambda: read_times(table, "timestamp", settings.day_first) if is_timed else None,
+        lambda: read_hashtags(table, text),
+    )
+    if _spells_out_nothing(table, (reposted < 0) & (credited.codes < 0)):
+        cells = table.columns["hashtags"]
+        tags = tags.chosen(~where(pc.is_in(cells, pa.array(_NOTHING, cells.type)))[tags.rows])
+    if text is not None:
+        unsaid = (credited.codes < 0) & ((reposted >= 0) | ("repost_of" not in table.columns))
+        named = Ids.of(pc.struct_field(pc.extract_regex(text, RETWEET.pattern), "handle"))
+        credited = (credited + named)[np.arange(len(table)) + len(table) * unsaid].in_use()
+        mentions = with_mentions_in(text, (reposted < 0) & (credited.codes < 0), mentions)
+    mentions = Items(mentions.rows, _without_placeholders(mentions.ids, users, _NOTHING))
+    posts = Posts(table, ids, own, reposted, users, times, credited, tags, mentions)
+    return _with_handles_resolved(posts, settings.handles)
+
+
+def _posts_table(source: Any, settings: DataSettings) -> Table:
     table = read_platform_posts(source) if isinstance(source, Path) else None
-    if table is None:
-        table = read_table(source, "posts", POSTS, settings)
-    has = table.columns.__contains__
-    if not any(map(has, CONTENT)):
+    table = table or read_table(source, "posts", POSTS, settings)
+    if table.columns.keys().isdisjoint(CONTENT):
         raise InputError(
             f"{table.source} has none of the columns {', '.join(CONTENT)}. "
             "Say what yours are called under [data.columns]."
         )
-    if has("repost_of") and not has("post_id"):
+    if "repost_of" in table.columns and "post_id" not in table.columns:
         raise InputError(f"{table.source} has a column `repost_of`, but no `post_id`.")
-    text = _text(table)
-    with ThreadPoolExecutor(thread_count()) as pool:
-        numbering, tagging = (
-            pool.submit(_number_posts, table),
-            pool.submit(read_hashtags, table, text),
-        )
-        users = read_ids(table, "user", required=True)
-        times = read_times(table, "timestamp", settings.day_first) if has("timestamp") else None
-        repost_of_users = _without_placeholders(read_ids(table, "repost_of_user"), users)
-        (ids, own, reposted), tags = numbering.result(), tagging.result()
-    if _spells_out_nothing(table, (reposted < 0) & (repost_of_users.codes < 0)):
-        cells = table.columns["hashtags"]
-        tags = tags.chosen(~where(pc.is_in(cells, pa.array(_NOTHING, cells.type)))[tags.rows])
-    if text is not None:
-        unsaid = (repost_of_users.codes < 0) & ((reposted >= 0) | (not has("repost_of")))
-        named = Ids.of(pc.struct_field(pc.extract_regex(text, RETWEET.pattern), "handle"))
-        both = repost_of_users + named
-        repost_of_users = both[np.arange(len(table)) + len(table) * unsaid].in_use()
+    return table
 
-    is_original = (reposted < 0) & (repost_of_users.codes < 0)
-    mentions = read_mentions(table, text, is_original, users.names)
-    mentions = Items(mentions.rows, _without_placeholders(mentions.ids, users, _NOTHING))
-    handles = Handles(table, users)
-    repost_of_users = repost_of_users.renamed(handles.resolved(repost_of_users.names))
-    if (untraced := ~is_original & (reposted < 0) & (repost_of_users.codes < 0)).any():
-        # A handle that leads to no id does not make a retweet its sender's own post.
-        reposted = np.where(untraced, len(ids), reposted)
-        ids = pa.concat_arrays([ids, pa.nulls(1, TEXT)])
-    resolved = mentions.renamed(handles.resolved(mentions.ids.names))
-    table.count(
-        (mentions.ids.codes >= 0).sum() - len(resolved.rows),
-        "mentions left out, since users go by ids here and these by handles",
-    )
-    if settings.handles:
-        if not handles.pairs:
-            raise InputError(f"data.handles is set, but {table.source} has no handles beside ids.")
-        users, repost_of_users = map(handles.in_place_of, (users, repost_of_users))
-        resolved = Items(resolved.rows, handles.in_place_of(resolved.ids))
-    return Posts(table, ids, own, reposted, users, times, repost_of_users, tags, resolved)
+
+def _read_users(table: Table) -> tuple[Ids, Ids, Items]:
+    """Who wrote each row, whom it reposts, and whom it lists as mentioned."""
+    users = read_ids(table, "user", required=True)
+    credited = _without_placeholders(read_ids(table, "repost_of_user"), users)
+    return users, credited, listed_mentions(table, users.names)
 
 
 def _number_posts(table: Table) -> tuple[pa.Array, Array, Array]:
     if "post_id" not in table.columns:
         return pa.nulls(len(table), TEXT), np.arange(len(table)), np.full(len(table), -1)
-    own = read_ids(table, "post_id", required=True, repeating=False)
-    reposted = _without_placeholders(read_ids(table, "repost_of", repeating=False), own)
-    ids, (own_places, places) = number_together([own, reposted], in_order=False)
+    posts = read_ids(table, "post_id", required=True, repeating=False)
+    parents = _without_placeholders(read_ids(table, "repost_of", repeating=False), posts)
+    rows, history = read_lists(table, VERSIONS, ",;|")
+    ids, (own, reposted, versions) = number_together([posts, parents, history], in_order=False)
+    if len(rows):
+        # Each edit of a tweet has a new id. Its history lists them all, from the first.
+        first = np.append(np.arange(len(ids)), -1)
+        first[versions] = versions[np.searchsorted(rows, rows)]
+        own, reposted = first[own], first[reposted]
     # Some collections mark an original by its own id.
-    return ids, own_places, np.where(places == own_places, -1, places)
+    return ids, own, np.where(reposted == own, -1, reposted)
+
+
+def _with_handles_resolved(posts: Posts, keep_handles: bool) -> Posts:
+    """Each user under one name: its id or, if asked, its handle."""
+    table, users, handles = posts.table, posts.users, Handles(posts.table, posts.users)
+    credited = posts.repost_of_users.renamed(handles.resolved(posts.repost_of_users.names))
+    untraced = (posts.reposted < 0) & (posts.repost_of_users.codes >= 0) & (credited.codes < 0)
+    if untraced.any():
+        # A handle that leads to no id does not make a retweet its sender's own post.
+        reposted = np.where(untraced, len(posts.ids), posts.reposted)
+        posts = replace(
+            posts, reposted=reposted, ids=pa.concat_arrays([posts.ids, pa.nulls(1, TEXT)])
+        )
+    mentions = posts.mentions.renamed(handles.resolved(posts.mentions.ids.names))
+    table.count(
+        (posts.mentions.ids.codes >= 0).sum() - len(mentions.rows),
+        "mentions left out, since users go by ids here and these by handles",
+    )
+    if keep_handles:
+        if not handles.pairs:
+            raise InputError(f"data.handles is set, but {table.source} has no handles beside ids.")
+        users, credited = handles.in_place_of(users), handles.in_place_of(credited)
+        mentions = Items(mentions.rows, handles.in_place_of(mentions.ids))
+    return replace(posts, users=users, repost_of_users=credited, mentions=mentions)
 
 
 def _text(table: Table) -> pa.Array | None:

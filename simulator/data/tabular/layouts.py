@@ -104,6 +104,7 @@ _SIDES = {
 }
 _NEVER_USERS = {"", "unnamed0", "index", "id", "edgeid", "label", "group", "community"}
 _TIME = "time created_at datetime date ts unixts unix_time tweet_time epoch created start t year"
+VERSIONS = "edit_history_tweet_ids"
 
 EDGES = Layout(
     {
@@ -131,6 +132,7 @@ POSTS = Layout(
         "hashtags": "entities.hashtags hashtag tags",
         "mentions": "entities.mentions user_mentions mentions_user_id mention",
         "text": "full_text tweet_text tweet content",
+        VERSIONS: "",
         # Ids beside their handles, which is how text names a user.
         "author.username": "username screen_name user_screen_name handle",
         "retweeted_username": "retweet_screen_name",
