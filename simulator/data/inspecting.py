@@ -22,7 +22,7 @@ from simulator.diffusion.propagation import Channel, new_wave, propagate
 
 def describe(settings: DataSettings, **in_memory: Any) -> list[str]:
     """What was read, dropped and assumed, and what a run would start from: a line each."""
-    if settings.users and not (settings.edges or settings.posts or settings.dataset or in_memory):
+    if list(settings.files()) == ["users"] and not (settings.dataset or in_memory):
         table = read_users(settings.users, settings)
         names, (users,) = number_together([read_ids(table, "user", required=True)])
         users_frame([(table, users)], len(names))

@@ -73,6 +73,8 @@ class DataSettings(Settings):
     """An edge list's unnamed third column. `auto`: a time if all are dates or at least 10⁸."""
     header: bool | None = None
     """Whether an edge list's first row names its columns. Unset: told from the row itself."""
+    whole_ids: bool = False
+    """Take a cell like `ann bo` in an edge list for one id, even where it looks like a list."""
     day_first: bool | None = None
     """Whether 01/02/2024 is 1 February. Unset: told from the other dates, or else refused."""
     handles: bool = False

@@ -80,6 +80,25 @@ def test_inspect_a_network_a_users_table_and_a_scenario(weakties, tmp_path):
     assert weakties("inspect", "absent.csv")[::2] == (2, "weakties: absent.csv: no such file.\n")
 
 
+@pytest.mark.parametrize(
+    ("key", "text"),
+    [("edges", "a,b\n"), ("posts", "user,mentions\na,b\n"), ("users", "user,group\na,x\n")],
+)
+def test_inspect_passes_over_no_file(weakties, tmp_path, key, text):
+    for name in ("a.csv", "b.csv"):
+        save(tmp_path / name, text)
+    outcome = weakties("inspect", "a.csv", "--set", f"{key}=b.csv")
+    assert outcome.status == 2
+    assert f"a.csv reads as data.{key}, but --set gives that as b.csv" in outcome.err
+    assert weakties("inspect", "a.csv", "--set", f"{key}=a.csv").status == 0
+    if key == "edges":
+        both = weakties("inspect", "a.csv", "--set", "edges=b.csv", "--set", "test_edges=a.csv")
+        assert "a.csv: 1 link" in both.out
+        assert "b.csv: 1 link" in both.out
+    if key == "users":
+        assert "real network" in weakties("inspect", "a.csv", "--set", "test_edges=b.csv").err
+
+
 def test_the_reposts_that_a_network_carries_are_those_with_a_path(tmp_path):
     dataset = load_dataset(DataSettings(posts=save(tmp_path / "p", FORMATS["csv"]), start=0.6))
     corpus, labels, reading = (

@@ -369,7 +369,7 @@ def test_rows_notes_and_faults_do_not_depend_on_the_blocks(
 
 @pytest.mark.parametrize(
     "row",
-    ["{} {}  1 ", " {}\t{} 1", "{} {} {{'weight': 1, 'by': 'me'}}", "{} {} 2024-01-31 10:00:00"],
+    ["{} {}  1 ", " {} {}\t1", "{} {} {{'weight': 1, 'by': 'me'}}", "{} {} 2024-01-31 10:00:00"],
 )
 def test_only_the_block_with_an_odd_line_goes_row_by_row(tmp_path, monkeypatch, row):
     lines = [row.format(number, number + 1) for number in range(1000)]
@@ -412,8 +412,11 @@ def test_half_a_header_is_not_taken_for_a_link(tmp_path, first):
 @pytest.mark.parametrize("header", ["user,follows", "user,follower"])
 @pytest.mark.parametrize("cell", ["bo cy", "bo;cy", '"bo, cy"', "\"['di', 'cy']\"", "17 23"])
 def test_a_list_of_users_is_not_taken_for_one(tmp_path, header, cell):
-    with pytest.raises(InputError, match=r"line 3: .* is a list of users"):
-        read(tmp_path, "links.csv", f"{header}\nbo,ann\nann,{cell}\n")
+    text = f"{header}\nbo,ann\nann,{cell}\n"
+    with pytest.raises(InputError, match=r"line 3: .* is a list of users.* data\.whole_ids"):
+        read(tmp_path, "links.csv", text)
+    whole = read(tmp_path, "links.csv", text, whole_ids=True)
+    assert set(whole.labels) == {"ann", "bo", cell.strip('"')}
 
 
 def test_names_with_spaces_at_one_end_are_no_lists(tmp_path):

@@ -26,6 +26,7 @@ def command(
     undirected: options.Undirected = False,
 ) -> None:
     """Say what is read from a file, and what is dropped and assumed."""
+    from recommenders import InputError
     from recommenders.settings import plain_name
     from simulator.cli.terminal import say
     from simulator.data.inspecting import describe, key_for
@@ -37,14 +38,19 @@ def command(
         for key, value in parse_assignments(changes or []).items()
     }
     given |= {"data.directed": False} if undirected else {}
-    path, scenario = Path(file).expanduser(), None
+    path, scenario, key = Path(file).expanduser(), None, None
     if not path.is_file() and plain_name(file) in map(plain_name, NAMED):
-        given["data.dataset"] = file
+        key = "data.dataset"
     elif path.suffix.lower() == ".toml" or (
         not path.is_file() and plain_name(file) in shipped_scenarios()
     ):
         scenario = file
     elif file not in given.values():
-        given[f"data.{key_for(path, load_scenario(None, given).data)}"] = file
+        key = f"data.{key_for(path, load_scenario(None, given).data)}"
+    if key and given.setdefault(key, file) != file:
+        raise InputError(
+            f"{file} reads as {key}, but --set gives that as {given[key]}. Leave one out, or say "
+            "what else the first is, such as --set test_edges=FILE or --set posts=FILE."
+        )
     for line in describe(load_scenario(scenario, given).data):
         say(line)

@@ -1,8 +1,7 @@
 """A network as it was read, before its users have numbers."""
 
 import re
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,12 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders import InputError, Links
-from recommenders.compiled import Array, thread_count
+from recommenders.compiled import Array
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.ids import Ids, read_ids, where
 from simulator.data.tabular.numbers import read_weights
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import EARLIEST, read_times, times_or_nan
+from simulator.data.threads import side_by_side
 
 _DIRECTIONS = ["directed", "undirected", "mutual"]
 _PARTS = re.compile(r"[^\s,;|]+")
@@ -67,13 +67,14 @@ def _is_mirrored(links: Links) -> bool:
     return np.array_equal(one, other)
 
 
-def network_of(table: Table, settings: DataSettings, ends: Iterable[Ids] = ()) -> Network:
+def network_of(table: Table, settings: DataSettings, ends: Sequence[Ids] = ()) -> Network:
     """`ends` are the sources and the targets, where the table does not hold them."""
     _name_further_columns(table, settings)
-    with ThreadPoolExecutor(thread_count()) as pool:
-        ends = ends or pool.map(lambda end: read_ids(table, end, True), ["source", "target"])
-        sources, targets = ends
-    if "source" in table.columns:
+    sources, targets = ends or side_by_side(
+        lambda: read_ids(table, "source", required=True),
+        lambda: read_ids(table, "target", required=True),
+    )
+    if not ends and not settings.whole_ids:
         _refuse_lists(table, "source", sources, targets)
         _refuse_lists(table, "target", targets, sources)
     if table.separator and not table.has_header and not sources.name(0).isdecimal():
@@ -99,7 +100,10 @@ def _refuse_lists(table: Table, column: str, ids: Ids, others: Ids) -> None:
         if is_known or re.fullmatch(r"\[.*\]|[\d\s,;|]+", name)
     ]
     if 2 * len(lists) > len(several):
-        cause = "is a list of users. Give each link a row of its own."
+        cause = (
+            "is a list of users. Give each link a row of its own or, if this is one user's id, "
+            "set data.whole_ids to true."
+        )
         table.refuse(ids.codes == names.index(lists[0]), column, cause)
 
 
