@@ -124,7 +124,7 @@ def read_bytes(path: Path) -> bytes:
 
 def decoded(data: bytes, path: Path, first_line: int = 1) -> str:
     try:
-        return data.decode("utf-8-sig")
+        return data.decode().removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = first_line + error.object.count(b"\n", 0, error.start)
         if error.reason == "unexpected end of data":

@@ -20,8 +20,10 @@ class Records:
     columns: dict[str, list[Any]] = field(default_factory=dict)
 
     def add(self, line: int, values: dict[str, Any]) -> None:
+        columns, count = self.columns, len(self.lines)
         for key, value in values.items():
-            self.column(key).append(value)
+            column = columns.get(key)
+            (column if column and len(column) == count else self.column(key)).append(value)
         self.lines.append(line)
 
     def without(self, rows: set[int]) -> "Records":
@@ -128,65 +130,65 @@ class _XmlReader:
             if self.root == "gexf" and edge.pop("end", None) not in (None, self.last_time):
                 self.graph.ended.append(len(self.graph.edges.lines))
             said = edge.pop("type" if self.root == "gexf" else "directed", self.direction)
-            self.graph.edges.add(line, edge | {"mutual": said not in ("directed", "true", "1")})
+            edge["mutual"] = said not in ("directed", "true", "1")
+            self.graph.edges.add(line, edge)
 
 
-_GML_TOKEN = re.compile(r'#[^\n]*|"[^"]*"?|[\[\]]|[^\s\[\]"]+|\n')
+# A key with its value, or else a comment, a closing bracket or something stray.
+_GML_ENTRY = re.compile(
+    r'\s*+(?:([^\s\[\]"#][^\s\[\]"]*+)\s*+(?:#.*\s*)*+("[^"]*"?|\[|[^\s\[\]"]+)|#.*|(\]|\S+))'
+)
 
 
 def read_gml(path: Path) -> GraphFile:
-    graph, key, line = GraphFile(), "", 1
+    graph, text = GraphFile(), decoded(read_bytes(path), path).rstrip()
     blocks: list[tuple[str, int, dict[str, Any]]] = [("", 1, {})]
-    for match in _GML_TOKEN.finditer(decoded(read_bytes(path), path)):
-        token = match[0]
-        line += token.count("\n")
-        if token[0] in "#\n":
-            continue
-        if token == "[" and key:
+    line, counted = 1, 0
+    for entry in _GML_ENTRY.finditer(text):
+        key, value, mark = entry.groups()
+        if value == "[":
+            line, counted = line + text.count("\n", counted, entry.end()), entry.end()
             blocks.append((key.lower(), line, {}))
-        elif token == "]" and not key and len(blocks) > 1:
+        elif value:
+            blocks[-1][2][key] = _unescaped(value.strip('"')) if value[0] == '"' else value
+        elif mark == "]" and len(blocks) > 1:
             kind, first_line, values = blocks.pop()
             if len(blocks) == 2 and kind in ("node", "edge"):
                 (graph.nodes if kind == "node" else graph.edges).add(first_line, values)
             elif len(blocks) == 1 and kind == "graph":
                 undirected = values.get("directed", "0") == "0"
                 graph.edges.columns["mutual"] = [undirected] * len(graph.edges.lines)
-        elif token in ("[", "]") or (not key and token[0] == '"'):
-            raise fault_at(path, line, f"{token[:40]} is out of place in GML.")
-        elif key:
-            blocks[-1][2][key] = _unescaped(token.strip('"'))
-        else:
-            key = token
-            continue
-        key = ""
+        elif mark and (entry.end() < len(text) or len(blocks) == 1):
+            line += text.count("\n", counted, entry.end())
+            raise fault_at(path, line, f"{mark[:40]} is out of place in GML.")
     if len(blocks) > 1:
+        line += text.count("\n", counted)
         raise fault_at(path, line, f"the file is cut short, inside `{blocks[-1][0]} [`.")
     return graph
 
 
 def _unescaped(text: str) -> str:
     """Only whole entities: `&copy=1` in an address is not one."""
-    return (
-        re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text) if "&" in text else text
-    )
+    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
 
 
 def read_pajek(path: Path) -> GraphFile:
-    graph, section, row = GraphFile(), "", 0
+    graph, section, row, mutual = GraphFile(), "", 0, False
     size, size_line = 0, 1
     vertices: dict[str, tuple[int, dict[str, Any]]] = {}
     for line, text in enumerate(decoded(read_bytes(path), path).splitlines(), 1):
-        cells = [inner or bare for inner, bare in re.findall(r'"([^"]*)"|(\S+)', text)]
+        cells = text.split()
+        if '"' in text:
+            cells = [inner or bare for inner, bare in re.findall(r'"([^"]*)"|(\S+)', text)]
         if not cells or cells[0].startswith("%"):
             continue
-        mutual = section.startswith("*edges")
         if cells[0].startswith("*"):
-            if cells[0].lower() in ("*partition", "*vector", "*network") and section not in (
-                "",
-                "*network",
-            ):
+            # A project file goes on with other networks, and with what was computed from them.
+            is_next = cells[0].lower() in ("*partition", "*vector", "*network")
+            if is_next and section not in ("", "*network"):
                 break
             section, row = cells[0].lower(), 0
+            mutual = section.startswith("*edges")
             if section == "*vertices":
                 if not cells[1:] or not cells[1].isdecimal() or int(cells[1]) > MOST_VERTICES:
                     raise fault_at(path, line, f"*Vertices must count at most {MOST_VERTICES:,}.")
@@ -194,10 +196,11 @@ def read_pajek(path: Path) -> GraphFile:
         elif section == "*vertices":
             vertices[cells[0]] = line, dict(zip(("id", "label"), cells, strict=False))
         elif section in ("*arcs", "*edges"):
-            edge = dict(zip(("source", "target", "weight"), cells, strict=False))
-            if edge.get("weight", "").isalpha():
-                del edge["weight"]  # Drawing options, like `c Blue`, may follow without a weight.
-            graph.edges.add(line, edge | {"mutual": mutual})
+            edge = {"source": cells[0], "target": cells[1] if cells[1:] else None, "mutual": mutual}
+            # Drawing options, like `c Blue`, may follow without a weight.
+            if cells[2:] and not cells[2].isalpha():
+                edge["weight"] = cells[2]
+            graph.edges.add(line, edge)
         elif section in ("*arcslist", "*edgeslist"):
             for target in cells[1:]:
                 graph.edges.add(line, {"source": cells[0], "target": target, "mutual": mutual})

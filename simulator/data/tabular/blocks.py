@@ -46,7 +46,7 @@ def read_regular(
 ) -> pa.Table | None:
     """None unless each line is a row of the header's width. Columns are named by their place."""
     if dialect.separator != SPACES:
-        rows = _parsed(block, dialect, quoted, wanted)
+        rows = _parsed(block, dialect, quoted and b'"' in block, wanted)
     elif b'"' in block:
         return None
     else:
