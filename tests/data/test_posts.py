@@ -119,6 +119,18 @@ def test_a_list_in_any_spelling(tmp_path, cell):
     assert pairs(population) == [("ann", "bo"), ("ann", "cy")]
 
 
+@given(st.lists(st.lists(st.text("ab'\"\\,[]é ", max_size=3), max_size=3), min_size=1, max_size=5))
+def test_written_lists_read_as_the_lists_themselves(lists):
+    def read_back(cells):
+        frame = pd.DataFrame({"user": "ann", "mentions": "bo", "hashtags": cells})
+        return sorted(originals(load_population(DataSettings(), posts=frame)))
+
+    # Python's spelling of a space is NumPy's between two items.
+    assume(not any("' '" in repr(each) for each in lists))
+    for write in (json.dumps, repr):
+        assert read_back(list(map(write, lists))) == read_back(lists)
+
+
 def test_hashtags_compare_caselessly_in_any_script(tmp_path):
     text = "user,hashtags,mentions\nann,Straße STRASSE ΟΔΟΣ οδος Мир мир İzmir izmir,bo\nbo,NA,\n"
     assert list(posts(tmp_path, text).corpus.hashtags) == ["izmir", "na", "strasse", "οδοσ", "мир"]

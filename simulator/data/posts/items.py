@@ -23,6 +23,7 @@ _WORD = r"\pL\pM\pN_"
 _HASHTAG = rf"[\pN_]*\pL[{_WORD}\x{{200c}}\x{{200d}}]*(?:[·・][{_WORD}]+)*"
 _HANDLE = rf"[{_WORD}]+(?:[-.][{_WORD}]+)*"
 _LIST_OPENINGS = ("[", "{", "c(", "set(", "character(0)")
+_WORDS_IN_QUOTES = r"""^\[(?:(?:"[^"'\\,\s]*"|'[^"'\\,\s]*'),? ?)*\]$"""
 # Where a list holds the platform's own objects.
 _KEYS = ("tag", "text", "id_str", "id", "did", "username", "screen_name")
 
@@ -107,11 +108,12 @@ def read_lists(
     elif not split and (plain := _split_plain(values.cast(TEXT), separators)):
         rows, items = plain
     else:
-        cells, split = Ids.of(values.cast(TEXT)), split or re.compile(rf"[{separators}\s]+").split
-        lists = [_parsed(cell, split) for cell in cells.names.to_pylist()]
-        broken = cells.flagged(np.array([each is None for each in lists], bool))
-        table.refuse(broken, column, 'is not a list like ["a", "b"].')
-        rows, items = _spread(Ids(cells.codes, text_array(lists, pa.large_list(TEXT))).texts())
+        cells = Ids.of(values.cast(TEXT))
+        lists = _parse_all(cells.names, split or re.compile(rf"[{separators}\s]+").split)
+        table.refuse(
+            cells.flagged(where(lists.is_null())), column, 'is not a list like ["a", "b"].'
+        )
+        rows, items = _spread(Ids(cells.codes, lists).texts())
     found = Items(rows, as_ids(Ids.of(items), table, column, rows))
     return found.chosen(found.ids.codes >= 0)
 
@@ -129,6 +131,20 @@ def _split_plain(text: pa.ChunkedArray, separators: str) -> tuple[Array, Any] | 
     # Spaces alone are the rule, and many times faster.
     split = pc.ascii_split_whitespace if data.isascii() else pc.utf8_split_whitespace
     return _spread(split(text))
+
+
+def _parse_all(cells: pa.Array, split: Callable[[str], list[str]]) -> pa.Array:
+    """Most written lists are single words in quotes, which need no parser."""
+    is_simple = where(pc.match_substring_regex(cells, _WORDS_IN_QUOTES))
+    words = pc.utf8_trim(cells.filter(is_simple), "[]")
+    for mark in "\"',":
+        words = pc.replace_substring(words, mark, " ")
+    kind = pa.large_list(TEXT)
+    others = text_array(
+        [_parsed(cell, split) for cell in cells.filter(~is_simple).to_pylist()], kind
+    )
+    lists = pa.concat_arrays([others, pc.ascii_split_whitespace(words).cast(kind)])
+    return lists.take(np.argsort(np.argsort(is_simple, kind="stable")))
 
 
 def _parsed(cell: str, split: Callable[[str], list[str]]) -> Sequence[str | None] | None:

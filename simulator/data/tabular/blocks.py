@@ -11,7 +11,7 @@ import pyarrow.csv
 from recommenders.compiled import Array
 from simulator.data.tabular.dialect import CELL_WITH_SPACES, SPACES, Dialect
 
-BLOCK_BYTES = 1 << 19
+BLOCK_BYTES = 1 << 20
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
