@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from recommenders.compiled import Array
+from recommenders.compiled import Array, Rows, rows_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,15 @@ class Corpus:
         return self.ids.to_numpy(object)
 
     @cached_property
+    def text_ids(self) -> pd.Index:
+        """`ids` as text, to look posts up by."""
+        return self.ids.astype(str)
+
+    @cached_property
+    def has_tags(self) -> Array:
+        return np.diff(self.tags.indptr) > 0
+
+    @cached_property
     def by_author(self) -> sp.csr_array:
         """users × posts: what each user wrote."""
         return incidence(self.authors, np.arange(len(self)), self.reposters.shape[::-1])
@@ -51,6 +60,13 @@ class Corpus:
     def by_hashtag(self) -> sp.csr_array:
         """hashtags × posts."""
         return self.tags.T.tocsr()
+
+    @cached_property
+    def by_hashtag_and_author(self) -> Rows:
+        """The same, with each author's posts side by side in a row."""
+        order = rows_of(self.by_author).items
+        starts, places = rows_of(self.tags[order].T.tocsr())
+        return Rows(starts, order[places])
 
     @cached_property
     def interests(self) -> sp.csr_array:

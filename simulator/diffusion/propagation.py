@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommenders.compiled import Array, Rows, helper, hot_helper
+from recommenders.compiled import Array, Rows, helper, hot_helper, kernel, share_of
 from recommenders.graph import row_holds
 from recommenders.randomness import Whole, random_bits
 
@@ -35,6 +35,18 @@ class Wave(NamedTuple):
     """False for every user between calls."""
 
 
+class Relays(NamedTuple):
+    """The reposters that each post reaches, found once for all its hashtags."""
+
+    firsts: Array
+    """Where each post's lie in `users`; −1 if there was no room, as in a runaway cascade."""
+    counts: Array
+    users: Array
+    """An equal stretch for each thread."""
+    sendings: Array
+    """For each post, how many followers they have in all."""
+
+
 @helper
 def new_wave(channel: Channel) -> Wave:
     size = len(channel.followers.starts)
@@ -56,18 +68,22 @@ def reads(channel: Channel, post: int, user: int) -> bool:
 
 
 @hot_helper
-def reading_followers(channel: Channel, post: int, spreader: int, into: Array) -> int:
-    """Write the spreader's followers who read the post `into`, and return their number."""
-    start, stop = channel.followers.starts[spreader], channel.followers.starts[spreader + 1]
-    followers, size, count = channel.followers.items, np.uint64(stop - start), np.uint64(0)
-    for index in range(size):
-        into[index] = _is_lucky(
-            channel.read_key, post, followers[start + index], channel.read_chance
-        )
-    for index in range(size):
-        is_read, into[count] = into[index], followers[start + index]
-        count += is_read
-    return count  # type: ignore[return-value]
+def keep_readers(
+    channel: Channel, posts: Array, followers: Array, readers: Array, counts: Array
+) -> int:
+    """Write those `followers` who read any of the posts, and how many. Returns their number."""
+    for index in range(len(followers)):
+        counts[index] = 0
+    for post in posts:
+        for index in range(len(followers)):
+            counts[index] += _is_lucky(
+                channel.read_key, post, followers[index], channel.read_chance
+            )
+    kept = np.uint64(0)
+    for index in range(len(followers)):
+        readers[kept], counts[kept] = followers[index], counts[index]
+        kept += np.uint64(counts[index] > 0)
+    return kept  # type: ignore[return-value]
 
 
 @hot_helper
@@ -115,6 +131,34 @@ def _joins(channel: Channel, wave: Wave, post: int, user: int, place: int) -> bo
         return False
     wave.marked[user], wave.spreaders[place] = True, user
     return True
+
+
+@kernel
+def find_relays(channel: Channel, posts: Array, relays: Relays, part: int, parts: int) -> None:
+    wave, starts = new_wave(channel), channel.followers.starts
+    room = len(relays.users) // parts
+    place, end = part * room, (part + 1) * room
+    for index in share_of(len(posts), part, parts):
+        post = posts[index]
+        count = relays.counts[post] = find_spreaders(channel, wave, post) - 1
+        fits = place + count <= end
+        relays.firsts[post] = place if fits else -1
+        for reposter in wave.spreaders[1 : count + 1]:
+            relays.sendings[post] += starts[reposter + 1] - starts[reposter]
+            if fits:
+                relays.users[place] = reposter
+                place += 1
+
+
+@hot_helper
+def recall_spreaders(channel: Channel, relays: Relays, wave: Wave, post: int) -> int:
+    """`find_spreaders`, from what `find_relays` kept."""
+    if relays.firsts[post] < 0:
+        return find_spreaders(channel, wave, post)
+    wave.spreaders[0] = channel.authors[post]
+    for index in range(relays.counts[post]):
+        wave.spreaders[index + 1] = relays.users[relays.firsts[post] + index]
+    return relays.counts[post] + 1
 
 
 @helper

@@ -1,33 +1,54 @@
-"""Kernels that read the outcome of propagation. Receptions are counted, never stored."""
+"""Counting receptions, hashtag by hashtag. They are never stored."""
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
-from recommenders.compiled import Array, Rows, kernel, share_of
-from recommenders.graph import row_holds
+from recommenders import Graph
+from recommenders.compiled import OPTIONS, Array, Rows, in_parallel, kernel, thread_count
 from recommenders.prefetch import prefetch
-from recommenders.randomness import uniform
+from simulator.diffusion.corpus import Corpus
 from simulator.diffusion.propagation import (
     Channel,
-    find_spreaders,
+    Relays,
+    Wave,
+    keep_readers,
     new_wave,
-    propagate,
-    reading_followers,
-    reads,
+    recall_spreaders,
 )
 from simulator.diffusion.schedule import Due
 
+EVERY_THREAD = -1
 _AHEAD = np.uint64(16)
+# Turning to a post or a spreader takes as long as sending to about this many followers.
+_OVERHEAD = 10
 # What the count needs of a reader lies together, so that a reception costs one cache miss.
-READER = np.dtype([("last_visit", np.int32), ("received", np.int32), ("group", np.int32)])
+_READER = np.dtype([(name, np.int32) for name in ("last_visit", "batch", "received", "group")])
+# A `hot_helper` without the call, whose many arguments would cost more than most rows do.
+_inlined = numba.njit(_nrt=False, forceinline=True, **OPTIONS)  # type: ignore[call-overload]
 
 
-class Tallies(NamedTuple):
-    """What the threads count into. Those by user and by group have a row for each thread."""
+class Counts(NamedTuple):
+    """Receptions: one is a (reader, post, hashtag)."""
+
+    received: Array
+    """For each user."""
+    novel: Array
+    """For each user, those of hashtags that it does not know."""
+    from_any_group: Array
+    """For each group, those whose author has a group."""
+    from_other_groups: Array
+    """For each group, those whose author is of another."""
+    users_of_hashtag: Array
+    receptions_of_hashtag: Array
+
+
+class _Tallies(NamedTuple):
+    """What the threads count into, a row each."""
 
     readers: Array
-    """Of dtype READER. Group 0 is no group."""
+    """Of dtype _READER. Group 0 is no group."""
     known: Array
     """Each user's receptions of hashtags that it knows."""
     from_own_group: Array
@@ -37,123 +58,184 @@ class Tallies(NamedTuple):
     receptions_of_hashtag: Array
 
 
+class _Desk(NamedTuple):
+    """One thread's own rows and scratch space."""
+
+    readers: Array
+    from_own_group: Array
+    from_no_group: Array
+    has_groups: bool
+    reading: Array
+    posts_read: Array
+    """Under `attention.read`: a spreader's followers who read, and how many posts each."""
+
+
+class _Batch(NamedTuple):
+    """An author's posts with one hashtag. Visits are numbered, and leave a mark on readers."""
+
+    author: int
+    group: int
+    visit: int
+    visits_before_hashtag: int
+    among: tuple[int, int]
+    """The range of users whom this thread counts."""
+
+
+def count_receptions(
+    graph: Graph, corpus: Corpus, due: Due, channel: Channel, relays: Relays, groups: Array | None
+) -> Counts:
+    """`groups` has each user's, from 0, or −1 for none."""
+    parts, posts = thread_count(), corpus.by_hashtag_and_author
+    readers = np.zeros((parts, graph.user_count), _READER)
+    if groups is not None:
+        readers["group"] = groups.astype(np.int32) + 1
+    group_count = readers["group"][0].max(initial=0)
+    # Padded, so that no two threads write to one cache line.
+    by_group = np.zeros((2, parts, group_count + 16), np.int64)
+    by_hashtag = np.zeros((2, parts, len(corpus.hashtags)), np.int64)
+    tallies = _Tallies(readers, np.zeros(readers.shape, np.int32), *by_group, *by_hashtag)
+
+    costs = _costs(channel, relays, posts, due)
+    part_of = deal(costs, np.argsort(-costs), parts)
+    bounds = np.searchsorted(graph.follows.indptr, np.linspace(0, graph.follows.nnz, parts + 1))
+    in_parallel(_count, channel, relays, posts, part_of, bounds, due, tallies)
+
+    received = readers["received"].sum(axis=0, dtype=np.int64)
+    novel = received - tallies.known.sum(axis=0)
+    from_own, from_none = by_group.sum(axis=1)[:, 1 : group_count + 1]
+    from_any = np.bincount(readers["group"][0], received)[1:].astype(np.int64) - from_none
+    return Counts(received, novel, from_any, from_any - from_own, *by_hashtag.sum(axis=1))
+
+
+@kernel
+def _costs(channel: Channel, relays: Relays, posts: Rows, due: Due) -> Array:
+    """Roughly what each hashtag takes to count."""
+    costs, starts = np.zeros(len(posts.starts) - 1), channel.followers.starts
+    for tag in range(len(costs)):
+        last_author = -1
+        for entry in range(posts.starts[tag], posts.starts[tag + 1]):
+            post = posts.items[entry]
+            author = channel.authors[post]
+            if due.published[post]:
+                times = (author != last_author) + (channel.read_chance < 1) / 2
+                costs[tag] += times * (starts[author + 1] - starts[author])
+                costs[tag] += relays.sendings[post] + _OVERHEAD * (1 + relays.counts[post])
+                last_author = author
+    return costs
+
+
 @kernel
 def deal(costs: Array, dearest_first: Array, parts: int) -> Array:
-    """A thread for each hashtag: whichever has least to do. One hashtag can be half the work."""
-    part_of, loads = np.empty(len(costs), np.int32), np.zeros(parts)
+    """A thread for each hashtag: whichever has least to do, or all if it is too much for one."""
+    part_of, loads = np.full(len(costs), EVERY_THREAD, np.int32), np.zeros(parts)
+    left = costs.sum()
     for tag in dearest_first:
-        part_of[tag] = np.argmin(loads)
-        loads[part_of[tag]] += costs[tag]
+        if costs[tag] > left / parts and not loads.any():
+            left -= costs[tag]
+        else:
+            part_of[tag] = np.argmin(loads)
+            loads[part_of[tag]] += costs[tag]
     return part_of
 
 
 @kernel
-def count_receptions(
+def _count(
     channel: Channel,
-    posts_by_tag: Rows,
+    relays: Relays,
+    posts: Rows,
     part_of: Array,
+    bounds: Array,
     due: Due,
-    tallies: Tallies,
+    tallies: _Tallies,
     part: int,
     parts: int,
 ) -> None:
-    """Go hashtag by hashtag, visiting each of its posts."""
-    wave, followers = new_wave(channel), channel.followers
+    """Of a hashtag that all threads share, each counts the readers between two `bounds`."""
+    wave, authors = new_wave(channel), channel.authors
     readers, known = tallies.readers[part], tallies.known[part]
-    from_own, from_none = tallies.from_own_group[part], tallies.from_no_group[part]
-    has_groups = readers["group"].any()
-    knowers = np.empty(len(known), np.uint32)
-    knows = np.full(len(known), -1, np.int32)
+    by_group = tallies.from_own_group[part], tallies.from_no_group[part]
+    scratch = np.empty((3, len(known)), np.uint32)
+    desk = _Desk(readers, by_group[0], by_group[1], readers["group"].any(), scratch[0], scratch[1])
+    knowers, sent = scratch[2], np.empty(len(authors), np.uint32)
     visit = 0
-    for tag in np.flatnonzero(part_of == part):
-        posts = posts_by_tag.items[posts_by_tag.starts[tag] : posts_by_tag.starts[tag + 1]]
+    for tag in np.flatnonzero((part_of == part) | (part_of == EVERY_THREAD)):
+        entry, end = np.int64(posts.starts[tag]), np.int64(posts.starts[tag + 1])
+        among = (0, len(known)) if part_of[tag] == part else (bounds[part], bounds[part + 1])
         # What those who know the hashtag receive of it is their count after, less that before.
-        knower_count = 0
-        for post in posts:
-            author = channel.authors[post]
-            if due.written[post] and knows[author] != tag:
-                knows[author], knowers[knower_count] = tag, author
-                known[author] -= readers[author].received
+        knower_count, last_knower = 0, -1
+        for post in posts.items[entry:end]:
+            if due.written[post] and authors[post] != last_knower:
+                last_knower = knowers[knower_count] = authors[post]
+                known[last_knower] -= readers[last_knower].received
                 knower_count += 1
 
         visits_before, users, receptions = visit, 0, 0
-        for post in posts:
-            if not due.published[post]:
-                continue
-            visit += 1
-            author = channel.authors[post]
-            group, from_group = readers[author].group, 0
-            # The author never receives its own post, so for now it counts as visited.
-            authors_visit, readers[author].last_visit = readers[author].last_visit, visit
-            for index in range(find_spreaders(channel, wave, post)):
-                spreader = wave.spreaders[index]
-                sent = followers.items
-                start, stop = (
-                    np.uint64(followers.starts[spreader]),
-                    np.uint64(followers.starts[spreader + 1]),
-                )
-                if channel.read_chance < 1:
-                    sent, start = wave.readers, np.uint64(0)
-                    stop = np.uint64(reading_followers(channel, post, spreader, sent))
-                for entry in range(start, stop):
-                    prefetch(readers, sent[min(entry + _AHEAD, stop - np.uint64(1))])
-                    reader = readers[sent[entry]]
-                    # No branches: whether a reader is new is a coin toss to the processor.
-                    new = reader.last_visit != visit
-                    users += reader.last_visit <= visits_before
-                    receptions += new
-                    reader.received += new
-                    reader.last_visit = visit
-                    from_group += new & (reader.group == group)
-                    if has_groups and not group:
-                        from_none[reader.group] += new
-            from_own[group] += from_group
-            readers[author].last_visit = authors_visit
-        tallies.users_of_hashtag[tag], tallies.receptions_of_hashtag[tag] = users, receptions
-        for author in knowers[:knower_count]:
-            known[author] += readers[author].received
+        while entry < end:
+            author, size = authors[posts.items[entry]], 0
+            while entry < end and authors[posts.items[entry]] == author:
+                sent[size] = posts.items[entry]
+                size += due.published[sent[size]]
+                entry += 1
+            if size:
+                batch = _Batch(author, readers[author].group, visit + 1, visits_before, among)
+                visit, reached, received = _spread(channel, relays, wave, desk, batch, sent[:size])
+                users += reached
+                receptions += received
+        tallies.users_of_hashtag[part, tag] = users
+        tallies.receptions_of_hashtag[part, tag] = receptions
+
+        for knower in knowers[:knower_count]:
+            known[knower] += readers[knower].received
 
 
-@kernel
-def trace(channel: Channel, posts: Array, only_reader: int) -> Array:
-    """Rows of (post, reader, spreader heard from, whether it reposted); −1 means any reader."""
-    wave = new_wave(channel)
-    passed_on = np.full(len(wave.marked), -1, np.int32)
-    rows = np.empty((64, 4), np.int32)
-    count = 0
-    for post in posts:
-        reader_count, spreader_count = propagate(channel, wave, post)
-        passed_on[wave.spreaders[:spreader_count]] = post
-        for index in range(reader_count):
-            reader = wave.readers[index]
-            if only_reader < 0 or reader == only_reader:
-                if count == len(rows):
-                    rows = np.concatenate((rows, rows))
-                rows[count, 0], rows[count, 1] = post, reader
-                rows[count, 2], rows[count, 3] = wave.heard_from[index], passed_on[reader] == post
-                count += 1
-    return rows[:count]
+@_inlined
+def _spread(
+    channel: Channel, relays: Relays, wave: Wave, desk: _Desk, batch: _Batch, posts: Array
+) -> tuple[int, int, int]:
+    """One visit to the author's followers serves all the posts; its reposters' take one a post.
 
-
-@kernel
-def draw_reposted_authors(
-    channel: Channel, posts: Array, asking: Array, key: int, part: int, parts: int
-) -> Array:
-    """For each `asking` user, a random one of the authors whom it read only through a repost.
-
-    As `draw << 32 | author`, so that the highest over all threads is the choice; −1 for none.
+    Returns the last visit, the users whom the hashtag reached for the first time, and receptions.
     """
-    wave, followers = new_wave(channel), channel.followers
-    choices = np.full(len(asking), -1, np.int64)
-    for index in share_of(len(posts), part, parts):
-        post = posts[index]
-        author = channel.authors[post]
-        for place in range(1, find_spreaders(channel, wave, post)):
-            reposter = wave.spreaders[place]
-            for entry in range(followers.starts[reposter], followers.starts[reposter + 1]):
-                user = followers.items[entry]
-                if asking[user] and user != author and reads(channel, post, user):
-                    choice = np.int64(uniform(key, post, user) * 2**31) << 32 | author
-                    if choice > choices[user] and not row_holds(followers, author, user):
-                        choices[user] = choice
-    return choices
+    # The author never receives its own posts, so for now it counts as visited.
+    author, visit = desk.readers[batch.author], batch.visit
+    own_visit, author.last_visit, author.batch = author.last_visit, visit, visit
+    users, receptions = _send(channel, desk, batch, batch.author, posts, visit)
+    for index in range(len(posts)):
+        if relays.counts[posts[index]]:
+            visit += 1
+            for place in range(1, recall_spreaders(channel, relays, wave, posts[index])):
+                more = _send(channel, desk, batch, wave.spreaders[place], posts[index:][:1], visit)
+                users, receptions = users + more[0], receptions + more[1]
+    author.last_visit = own_visit
+    return visit, users, receptions
+
+
+@_inlined
+def _send(
+    channel: Channel, desk: _Desk, batch: _Batch, spreader: int, posts: Array, visit: int
+) -> tuple[int, int]:
+    followers, readers, all_read = channel.followers, desk.readers, channel.read_chance == 1
+    sent = followers.items[followers.starts[spreader] : followers.starts[spreader + 1]]
+    if batch.among != (0, len(readers)):
+        sent = sent[np.searchsorted(sent, batch.among[0]) : np.searchsorted(sent, batch.among[1])]
+    if not all_read:
+        sent = desk.reading[: keep_readers(channel, posts, sent, desk.reading, desk.posts_read)]
+    users = receptions = from_group = 0
+    size = np.uint64(len(sent))
+    for index in range(size):
+        prefetch(readers, sent[min(index + _AHEAD, size - np.uint64(1))])
+        reader = readers[sent[index]]
+        if visit == batch.visit:
+            new, reader.batch = len(posts) if all_read else desk.posts_read[index], visit
+        else:
+            # No branches: whether a reader is new is a coin toss to the processor.
+            new = (reader.batch != batch.visit) & (reader.last_visit != visit)
+        users += reader.last_visit <= batch.visits_before_hashtag
+        receptions += new
+        reader.received += new
+        reader.last_visit = visit
+        from_group += new * (reader.group == batch.group)
+        if desk.has_groups and not batch.group:
+            desk.from_no_group[reader.group] += new
+    desk.from_own_group[batch.group] += from_group
+    return users, receptions

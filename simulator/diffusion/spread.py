@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,25 +12,11 @@ from recommenders import Graph
 from recommenders.compiled import Array, in_parallel, rows_of, thread_count
 from recommenders.randomness import stream
 from recommenders.structure.gini import gini
-from simulator.diffusion import receptions
+from simulator.diffusion import tracing
 from simulator.diffusion.corpus import Corpus
-from simulator.diffusion.propagation import Channel
+from simulator.diffusion.propagation import Channel, Relays, find_relays
+from simulator.diffusion.receptions import Counts, count_receptions
 from simulator.diffusion.schedule import Attention, Due
-
-
-class Counts(NamedTuple):
-    """Receptions: one is a (reader, post, hashtag)."""
-
-    received: Array
-    """For each user."""
-    novel: Array
-    """For each user, those of hashtags that it does not know."""
-    from_any_group: Array
-    """For each group, those whose author has a group."""
-    from_other_groups: Array
-    """For each group, those whose author is of another."""
-    users_of_hashtag: Array
-    receptions_of_hashtag: Array
 
 
 def share(part: float, whole: float) -> float:
@@ -55,7 +40,7 @@ class Spread:
     def channel(self) -> Channel:
         return Channel(
             rows_of(self.graph.followers),
-            self.corpus.authors.astype(np.int32),
+            self.corpus.authors.astype(np.int32, copy=False),
             rows_of(self.reposters),
             float(self.attention.read),
             stream(self.seed, "reading", self.step),
@@ -65,34 +50,22 @@ class Spread:
 
     @cached_property
     def counts(self) -> Counts:
-        by_user = (thread_count(), self.graph.user_count)
-        readers = np.zeros(by_user, receptions.READER)
-        readers["group"] = 0 if self.groups is None else self.groups + 1
-        group_count = readers["group"].max(initial=0)
-        # Padded, so that no two threads write to one cache line.
-        by_group = np.zeros((2, thread_count(), group_count + 16), np.int64)
-        by_hashtag = np.zeros((2, len(self.corpus.hashtags)), np.int64)
-        tallies = receptions.Tallies(readers, np.zeros(by_user, np.int32), *by_group, *by_hashtag)
-        work = (rows_of(self.corpus.by_hashtag), self._deal_hashtags(), self.due)
-        in_parallel(receptions.count_receptions, self.channel, *work, tallies)
-        received = readers["received"].sum(axis=0, dtype=np.int64)
-        novel = received - tallies.known.sum(axis=0)
-        from_own, from_none = by_group.sum(axis=1)[:, 1 : group_count + 1]
-        from_any = np.bincount(readers["group"][0], received)[1:].astype(np.int64) - from_none
-        return Counts(received, novel, from_any, from_any - from_own, *by_hashtag)
+        travel = self.channel, self._relays
+        return count_receptions(self.graph, self.corpus, self.due, *travel, self.groups)
 
-    def _deal_hashtags(self) -> Array:
-        # Each spreader costs its followers, and about ten more for being found.
-        sendings = self.graph.degrees("in") + 10.0
-        of_post = self.due.published * (sendings[self.corpus.authors] + self.reposters @ sendings)
-        costs = self.corpus.by_hashtag @ of_post
-        return receptions.deal(costs, np.argsort(-costs), thread_count())
+    def is_like(self, other: "Spread") -> bool:
+        """Whether the same posts are sure to reach the same readers."""
+        return (
+            self.graph is other.graph
+            and self.attention == other.attention == Attention()
+            and (self.due is other.due or all(map(np.array_equal, self.due, other.due)))
+            and (self.reposters is other.reposters or not (self.reposters != other.reposters).nnz)
+        )
 
     def measures(self) -> dict[str, float]:
         counts = self.counts
         knows_any = np.zeros(self.graph.user_count, bool)
-        has_tags = np.diff(self.corpus.tags.indptr) > 0
-        knows_any[self.corpus.authors[self.due.written & has_tags]] = True
+        knows_any[self.corpus.authors[self.due.written & self.corpus.has_tags]] = True
         return {
             "novelty": share(counts.novel.sum(), counts.received.sum()),
             "novelty_authors": share(
@@ -134,17 +107,28 @@ class Spread:
 
     def reposted_authors(self, asking: Array, key: int) -> Array:
         """For each `asking` user, a random author whom it read only through a repost, or −1."""
-        may_travel = (np.diff(self.reposters.indptr) > 0) | (self.attention.repost > 0)
-        posts = np.flatnonzero(self.due.published & may_travel)
-        choices = in_parallel(receptions.draw_reposted_authors, self.channel, posts, asking, key)
+        posts = np.flatnonzero(self._relays.counts)
+        draw = tracing.draw_reposted_authors
+        choices = in_parallel(draw, self.channel, self._relays, posts, asking, key)
         return np.max(choices, axis=0).astype(np.int32)
+
+    @cached_property
+    def _relays(self) -> Relays:
+        may_travel = (np.diff(self.reposters.indptr) > 0) | (self.attention.repost > 0)
+        # Each thread has room for all real reposts, and its share of one by chance for each link.
+        room = thread_count() * self.reposters.nnz + self.graph.follows.nnz
+        firsts, counts, sendings = np.zeros((3, len(self.corpus)), np.int64)
+        relays = Relays(firsts, counts, np.empty(room, np.uint32), sendings)
+        posts = np.flatnonzero(self.due.published & may_travel)
+        in_parallel(find_relays, self.channel, posts, relays)
+        return relays
 
     @cached_property
     def _by_reposter(self) -> sp.csr_array:
         return self.reposters.T.tocsr()
 
     def _trace(self, posts: Array, only_reader: int) -> pd.DataFrame:
-        rows = receptions.trace(self.channel, posts.astype(np.int64), int(only_reader))
+        rows = tracing.trace(self.channel, posts.astype(np.int64), int(only_reader))
         post, reader, spreader, reposted = rows.T
         labels = self.graph.labels
         columns = {

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from recommenders import InputError
 from recommenders.randomness import random_bits, uniform
 from simulator import SocialNetwork
+from simulator.diffusion.receptions import EVERY_THREAD, deal
 from tests.literal_structure import gini
-from tests.networks import networks, random_posts
+from tests.networks import networks, random_network, random_posts
 
 COLUMNS = ["novelty", "novelty_authors", "diversity", "diversity_receptions", "receptions"]
 
@@ -100,6 +101,37 @@ def test_attention_agrees_with_the_definition(network, seed, read, repost):
         for post in posts[posts.repost_of == ""].itertuples()
         if reader in readers_of(network, posts, post, reads, lucky)
     }
+
+
+@pytest.mark.parametrize("attention", [{}, {"read": 0.6}, {"read": 0.9, "repost": 0.2}])
+def test_threads_that_share_a_hashtag_count_what_one_thread_does(monkeypatch, attention):
+    network = random_network(1, 40, 0.15, isolated=2)
+    posts = random_posts(1, network, 200)
+    posts.loc[posts.index % 8 > 0, "hashtags"] = "trend"
+    users = pd.DataFrame({"user": list(network), "group": ["left", "right", None] * 14})
+    counts = []
+    for threads in ("1", "2", "7"):
+        monkeypatch.setenv("WEAKTIES_THREADS", threads)
+        spread = SocialNetwork(graph=network, posts=posts, users=users, attention=attention).spread
+        counts.append([column.tolist() for column in spread.counts])
+    assert counts[0] == counts[1] == counts[2]
+    assert spread.counts.receptions_of_hashtag.max() > 0.6 * spread.counts.received.sum()
+
+
+@given(st.lists(st.integers(0, 1000), min_size=1), st.integers(1, 8))
+def test_no_thread_gets_a_hashtag_that_is_more_than_its_share(costs, threads):
+    costs = np.array(costs, float)
+    alone = deal(costs, np.argsort(-costs), threads) != EVERY_THREAD
+    assert (costs[alone] <= costs.sum() / threads).all()
+    assert threads > 1 or alone.all()
+
+
+def test_cascades_too_large_to_keep_are_found_again():
+    network = nx.cycle_graph([f"u{user}" for user in range(15)])
+    posts = random_posts(0, network, 60)
+    model = SocialNetwork(graph=network, posts=posts, attention={"repost": 1})
+    assert 0 < (model.spread._relays.firsts < 0).sum() < len(model.corpus)
+    assert last_row(model) == literal(network, posts, everything, everything, lucky=lambda *_: True)
 
 
 @pytest.mark.parametrize("seed", range(4))
