@@ -4,6 +4,7 @@ A default decision reads the agent's row of a result that was computed for every
 therefore calls a decision only on agents whose class overrides it.
 """
 
+import gc
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
@@ -93,3 +94,17 @@ class UserAgent(mesa.Agent):
             return []
         posts = row_items(by_user, self.index)
         return corpus.id_array[posts[due.published[posts]]].tolist()
+
+
+def create_agents(model: "SocialNetwork", kind: type[UserAgent]) -> list[UserAgent]:
+    """One for each user, in order."""
+    # Python would search the growing heap for garbage over and over, and find none.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return [kind(model, index) for index in range(len(model.labels))]
+    finally:
+        if was_collecting:
+            gc.enable()
+        # Mesa 3.3 would keep every model alive through this table.
+        getattr(mesa.Agent, "_ids", {}).pop(model, None)

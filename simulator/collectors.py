@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
-from recommenders import Communities, Graph
+from recommenders import Communities, Graph, Links
 from recommenders.compiled import Array
 from recommenders.components import Component, Family
 from recommenders.structure.gini import gini
@@ -33,8 +33,9 @@ class Collector(Component):
     section: ClassVar[str] = "Your measures"
     measures: ClassVar[dict[str, Measure]] = {}
     """By column. The columns `name[part]` are all the measure `name`, a line for each part."""
-    network_only: ClassVar[bool] = False
-    """Whether the last row can be used again while the network stays the same."""
+    depends_on: ClassVar[tuple[str, ...]] = ()
+    """Those of `graph`, `recommended_on`, `lists` and `spread` that it reads, if it reads nothing
+    else that changes. Its last row then stands while they stay the same."""
 
     @abstractmethod
     def collect(self, model: "SocialNetwork") -> Row:
@@ -100,12 +101,19 @@ class Accuracy(Collector):
     }
 
     def collect(self, model: "SocialNetwork") -> Row:
-        accuracy, future = model.accuracy_by_user(), model.future.links()
+        accuracy = model.accuracy_by_user()
         return {
             "ndcg": float(accuracy["ndcg"].mean()),
             "map": float(accuracy["map"].mean()),
-            "future_found": share(model.graph.has(future).sum(), len(future)),
+            "future_found": model.reuse(self._future_found, model.graph),
         }
+
+    def _future_found(self, model: "SocialNetwork") -> float:
+        future = model.reuse(self._future_links)
+        return share(model.graph.has(future).sum(), len(future))
+
+    def _future_links(self, model: "SocialNetwork") -> Links:
+        return model.future.links()
 
 
 class Structure(Collector):
@@ -113,7 +121,7 @@ class Structure(Collector):
 
     name = "structure"
     section = "Structure"
-    network_only = True
+    depends_on = ("graph",)
     measures: ClassVar = {
         "clustering_complement": Measure(
             "Clustering complement",
@@ -149,6 +157,7 @@ class Reading(Collector):
 
     name = "reading"
     section = "Novelty and diversity"
+    depends_on = ("spread",)
     measures: ClassVar = {
         "novelty": Measure(
             "Novelty", "The share of received hashtags that the reader has not used itself."
@@ -194,6 +203,7 @@ class Groups(Collector):
 
     name = "groups"
     section = "Groups"
+    depends_on = ("graph", "recommended_on", "lists", "spread")
     measures: ClassVar = {
         "group_exposure": Measure(
             "Exposure",
@@ -213,13 +223,11 @@ class Groups(Collector):
         names = list(model.groups.categories[: model.settings.record.groups])
         if not names:
             return {}
-        group, count, graph = model.groups.codes.astype(int), len(names), model.graph
+        group, count = model.groups.codes, len(names)
         shown = model.lists.links().targets
         linked = model.recommended_on.linked
         fair = _sums(group[linked], count) * len(shown) / max(linked.sum(), 1)
-        # Two more rows and columns: groups too small to be measured apart, then no group.
-        cell = np.where(group < 0, count + 1, np.minimum(group, count)).astype(np.int32)
-        links = Communities(cell, [*names, "others", "none"]).link_counts(graph)
+        links = model.reuse(self._link_counts, model.graph)
         ratios = {
             "group_exposure": (_sums(group[shown], count), fair),
             "group_homophily": (links.diagonal(), links[:, :-1].sum(axis=1)),
@@ -232,12 +240,20 @@ class Groups(Collector):
         }
         return _by_part(names, ratios)
 
+    def _link_counts(self, model: "SocialNetwork") -> Array:
+        """Two more rows and columns: groups too small to be measured apart, then no group."""
+        names = list(model.groups.categories[: model.settings.record.groups])
+        group = model.groups.codes.astype(np.int32)
+        cell = np.where(group < 0, len(names) + 1, np.minimum(group, len(names)))
+        return Communities(cell, [*names, "others", "none"]).link_counts(model.graph)
+
 
 class Treatment(Collector):
     """The users who get lists, and the rest, apart."""
 
     name = "treatment"
     section = "Treated and untreated users"
+    depends_on = ("graph", "spread")
     measures: ClassVar = {
         "treatment_followees": Measure("Followees", "How many others a user follows, on average."),
         "treatment_followers": Measure("Followers", "How many follow a user, on average."),
@@ -250,14 +266,16 @@ class Treatment(Collector):
     def collect(self, model: "SocialNetwork") -> Row:
         if model.settings.intervention.treated == 1:
             return {}
+        novelty = {"treatment_novelty": _novelty(model, ~model.treated, 2)}
+        return _by_part(["treated", "untreated"], model.reuse(self._ties, model.graph) | novelty)
+
+    def _ties(self, model: "SocialNetwork") -> dict[str, tuple[Array, Array]]:
         side, graph, community = ~model.treated, model.graph, model.communities.of_user
         links = Graph(graph.labels, graph.follows).links()
         weak = links.sources[community[links.sources] != community[links.targets]]
         users, followees = _sums(side, 2), _sums(side, 2, graph.degrees("out"))
-        ratios = {
+        return {
             "treatment_followees": (followees, users),
             "treatment_followers": (_sums(side, 2, graph.degrees("in")), users),
             "treatment_weak_ties": (_sums(side[weak], 2), followees),
-            "treatment_novelty": _novelty(model, side, 2),
         }
-        return _by_part(["treated", "untreated"], ratios)

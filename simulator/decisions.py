@@ -79,7 +79,7 @@ def ask_reposting(model: "SocialNetwork", corpus: Corpus) -> sp.csr_array:
 
 def _as_indices(answers: dict[UserAgent, list[Hashable]], corpus: Corpus) -> tuple[Array, Array]:
     ids = [str(post) for answer in answers.values() for post in answer]
-    posts = corpus.ids.astype(str).get_indexer(ids)
+    posts = corpus.text_ids.get_indexer(ids)
     for unknown in np.flatnonzero(posts < 0):
         raise InputError(f"an agent named the post {ids[unknown]!r}, which is no original post.")
     users = np.repeat([agent.index for agent in answers], [len(a) for a in answers.values()])

@@ -1,6 +1,8 @@
 """The Mesa model: a social network under a recommender."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,17 +12,19 @@ import pandas as pd
 
 from recommenders import Communities, Graph, InputError, Links, Lists
 from recommenders.candidates import CandidateFilter
-from recommenders.components import import_class
 from recommenders.evaluation.accuracy import accuracy_by_user
 from recommenders.randomness import stream
 from simulator import decisions, preparation
-from simulator.agents import UserAgent
+from simulator.agents import UserAgent, create_agents
+from simulator.behaviour.rule import checked_links, checked_places
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
-from simulator.diffusion.schedule import Attention, Due
+from simulator.diffusion.schedule import Due
 from simulator.diffusion.spread import Spread
 from simulator.history import RECOMMENDED, UNFOLLOWED, Change, History
+from simulator.memo import Memo, Result
 from simulator.recorder import Recorder, Reporters
+from simulator.scenario import agent_class as import_agent_class
 from simulator.scenario_file import Source, load_scenario
 from simulator.service import FirstFit, Service
 
@@ -59,6 +63,7 @@ class SocialNetwork(mesa.Model):
         rng: int | None = None,
         **changes: Any,
     ) -> None:
+        _check_arguments(rng, agent_class, collectors, agent_reporters)
         if rng is not None:
             changes.setdefault("seed", int(rng))
         in_memory = {}
@@ -84,7 +89,10 @@ class SocialNetwork(mesa.Model):
         self.history = History()
         self._service = Service(settings, self.communities, first_fit)
         self._schedule = preparation.schedule(settings, dataset)
-        self._create_agents(agent_class)
+        self._memo = Memo()
+        if agent_class is None:
+            agent_class = import_agent_class(settings.agent) if settings.agent else UserAgent
+        self._users = create_agents(self, agent_class)
 
         # The state of the latest step.
         self.audience = np.zeros(len(self.labels), bool)
@@ -116,14 +124,21 @@ class SocialNetwork(mesa.Model):
             self.record()
 
     def _recommend(self) -> None:
-        is_on = self.settings.intervention.is_on(self.steps)
-        self.audience = self.settings.activity.active(self) & self.treated & is_on
-        self.lists = self._service.lists(self.graph, self.steps, self.audience)
-        self.accepted = np.zeros(self.lists.candidates.shape, bool)
+        if self.settings.intervention.is_on(self.steps):
+            self.audience = self.settings.activity.active(self) & self.treated
+        else:
+            self.audience = np.zeros_like(self.treated)
+        lists = self._service.lists(self.graph, self.steps, self.audience)
+        # While lists stay empty they stay one object, so that their measures are reused.
+        if lists.filled.any() or self.lists.filled.any():
+            self.lists = lists
+        self.accepted = np.zeros(lists.candidates.shape, bool)
         self.recommended_on = self.graph
 
     def _accept(self) -> Links:
-        self.inclined = self.settings.acceptance.choose(self, self.lists) & self.lists.filled
+        rule, self.inclined = self.settings.acceptance, self.lists.filled
+        if self.inclined.any():
+            self.inclined = checked_places(rule, rule.choose(self, self.lists), self.lists)
         self.accepted = decisions.ask_acceptance(self)
         self._service.note_refusals(self.lists, self.accepted)
         return self.lists.links(self.accepted)
@@ -131,11 +146,13 @@ class SocialNetwork(mesa.Model):
     def _change_links(self, accepted: Links) -> None:
         before, proposed = self.graph, {RECOMMENDED: accepted}
         for origin, rule in self.settings.organic.items():
-            proposed[origin] = rule.new_links(self, self.stream(f"organic {origin}"))
+            links = rule.new_links(self, self.stream(f"organic {origin}"))
+            proposed[origin] = checked_links(rule, links, before)
         added = self.history.note_new(self.steps, before, proposed)
         self.graph = before.with_links(added)
 
-        dropped = self.settings.unfollowing.dropped(self, before, added)
+        unfollowing = self.settings.unfollowing
+        dropped = checked_links(unfollowing, unfollowing.dropped(self, before, added), before)
         dropped = dropped[self.graph.has(dropped)].distinct(before.directed)
         self.history.append(Change(self.steps, UNFOLLOWED, dropped.sorted()))
         self.graph = self.graph.without_links(dropped)
@@ -146,20 +163,17 @@ class SocialNetwork(mesa.Model):
             return
         due = decisions.ask_publishing(self, self.corpus, self.due)
         reposters = decisions.ask_reposting(self, self.corpus)
-        attention, last = self.settings.attention, self.spread
-        same = last and last.graph is self.graph and last.due is due and last.reposters is reposters
-        if not (same and attention == Attention()):
-            groups = self.groups.codes.astype(np.int32) if len(self.groups.categories) else None
-            luck = (self.settings.seed, self.steps)
-            self.spread = Spread(self.graph, self.corpus, due, reposters, attention, groups, *luck)
+        readers = self.settings.attention, self.groups.codes, self.settings.seed, self.steps
+        spread = Spread(self.graph, self.corpus, due, reposters, *readers)
+        if not (self.spread and self.spread.is_like(spread)):
+            self.spread = spread
 
-    def _create_agents(self, agent_class: type[UserAgent] | None) -> None:
-        if agent_class is None:
-            path = self.settings.agent
-            agent_class = import_class(path, UserAgent) if path else UserAgent
-        self._users = [agent_class(self, index) for index in range(len(self.labels))]
-        # Mesa 3.3 would keep every model alive through this table.
-        getattr(mesa.Agent, "_ids", {}).pop(self, None)
+    def reuse(self, compute: Callable[["SocialNetwork"], Result], *inputs: object) -> Result:
+        """`compute(model)`, called again only once one of the `inputs` is another object.
+
+        `model.reuse(triangles, model.graph)` counts once a network; with no inputs, once a run.
+        """
+        return self._memo.get(compute, inputs, partial(compute, self))
 
     def stream(self, purpose: str) -> int:
         """The key of this step's draws for one purpose, for `recommenders.randomness`."""
@@ -177,10 +191,7 @@ class SocialNetwork(mesa.Model):
 
     def accuracy_by_user(self) -> pd.DataFrame:
         """The accuracy of this step's lists, for each user in the audience with a real future."""
-        allowed = CandidateFilter.for_links(
-            self.recommended_on, recommend_followers=self.settings.recommend_followers
-        )
-        accuracy = accuracy_by_user(self.lists, self.future, allowed)
+        accuracy = self.reuse(_accuracy, self.lists, self.recommended_on)
         return accuracy[self.audience[accuracy.index]]
 
     @property
@@ -209,3 +220,28 @@ class SocialNetwork(mesa.Model):
         for label, community in zip(self.labels, self.communities.of_user, strict=True):
             network.nodes[label]["community"] = self.communities.names[community]
         return network
+
+
+def _accuracy(model: SocialNetwork) -> pd.DataFrame:
+    allowed = CandidateFilter.for_links(
+        model.recommended_on, recommend_followers=model.settings.recommend_followers
+    )
+    return accuracy_by_user(model.lists, model.future, allowed)
+
+
+def _check_arguments(rng: Any, agent_class: Any, collectors: Any, agent_reporters: Any) -> None:
+    if not isinstance(rng, Integral | None):
+        raise InputError(f"rng must be a whole number, the run's seed, not {rng!r}.")
+    is_agent = isinstance(agent_class, type) and issubclass(agent_class, UserAgent)
+    if not (agent_class is None or is_agent):
+        raise InputError(f"agent_class must be a subclass of UserAgent, not {agent_class!r}.")
+    are_functions = isinstance(collectors, Mapping) and all(
+        isinstance(name, str) and callable(function) for name, function in collectors.items()
+    )
+    if collectors and not are_functions:
+        raise InputError(
+            f"collectors must map names to functions of the model, not {collectors!r}. "
+            'A Collector goes in record={"collectors": [...]}.'
+        )
+    if agent_reporters and not isinstance(agent_reporters, Mapping):
+        raise InputError(f"agent_reporters must map names to reporters, not {agent_reporters!r}.")

@@ -8,8 +8,9 @@ import mesa
 import numpy as np
 import pandas as pd
 
-from recommenders import Graph, InputError
+from recommenders import InputError
 from simulator.collectors import COLLECTORS, Collector, Measure, Row
+from simulator.measure_names import measure_of
 
 if TYPE_CHECKING:
     from simulator.model import SocialNetwork
@@ -17,18 +18,13 @@ if TYPE_CHECKING:
 Reporters = Mapping[str, Callable[[Any], Any]]
 
 
-def measure_of(column: str) -> tuple[str, str]:
-    """`group_novelty[left]` is the measure `group_novelty` for the part `left`."""
-    name, _, part = column.partition("[")
-    return name, part.removesuffix("]")
-
-
 class Recorder:
     def __init__(self, model: "SocialNetwork", reporters: Reporters, agent_reporters: Reporters):
-        built_in = [collector() for collector in COLLECTORS.built_in.values()]
-        self._collectors = [*built_in, *model.settings.record.collectors]
+        own = model.settings.record.collectors
+        # A built-in collector that the scenario lists runs with the scenario's parameters instead.
+        built_in = [k for k in COLLECTORS.built_in.values() if k not in map(type, own)]
+        self._collectors = [*(kind() for kind in built_in), *own]
         self._reporters = reporters
-        self._last: dict[int, tuple[Graph, Row]] = {}
         self._user_tables: list[pd.DataFrame] = []
         self.measures: dict[str, dict[str, str]] = {}
         """The section, title and explanation of each measure that the run has."""
@@ -67,12 +63,17 @@ class Recorder:
 
     def _collect(self, model: "SocialNetwork") -> dict[str, Any]:
         row: dict[str, Any] = {"step": model.steps}
-        for index, collector in enumerate(self._collectors):
-            graph, values = self._last.get(index, (None, {}))
-            if graph is not model.graph:
+        for collector in self._collectors:
+            # Not inherited: a subclass may read more.
+            if names := vars(type(collector)).get("depends_on"):
+                values = model.reuse(collector.collect, *(getattr(model, name) for name in names))
+            else:
                 values = collector.collect(model)
-            if collector.network_only:
-                self._last[index] = model.graph, values
+            if not hasattr(values, "items"):
+                raise InputError(
+                    f"{type(collector).__name__}.collect must return a value for each column, "
+                    f'such as {{"stars": 3}}, not {values!r}.'
+                )
             self._add(row, values, collector.section, collector.measures)
         reported = {name: report(model) for name, report in self._reporters.items()}
         self._add(row, reported, Collector.section, {})

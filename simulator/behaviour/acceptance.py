@@ -71,10 +71,14 @@ class ByChance(Acceptance):
         users, places = np.ogrid[: len(lists.candidates), : lists.candidates.shape[1]]
         chances = self.rate * self.chances(model, lists)
         if self.variation:
-            normal = ndtri(uniforms(stream(model.settings.seed, "eagerness"), users))
-            chances = chances * np.exp(self.variation * normal - self.variation**2 / 2)
+            chances = chances * model.reuse(self._eagerness)
         draws = uniforms(model.stream("acceptance"), users, places)
         return draws, np.broadcast_to(chances, draws.shape)
+
+    def _eagerness(self, model: "SocialNetwork") -> Array:
+        users = np.arange(model.graph.user_count)[:, None]
+        normal = ndtri(uniforms(stream(model.settings.seed, "eagerness"), users))
+        return np.exp(self.variation * normal - self.variation**2 / 2)
 
 
 class ByPosition(ByChance):
@@ -139,9 +143,13 @@ class ByHashtags(ByAffinity):
 
     def affinity(self, model: "SocialNetwork", links: Links) -> Array:
         assert model.corpus is not None
-        sizes = np.sqrt(np.maximum(np.diff(model.corpus.interests.indptr), 1))
+        sizes = model.reuse(self._lengths)
         shared = count_shared(model.corpus.interests, links)
         return shared / (sizes[links.sources] * sizes[links.targets])
+
+    def _lengths(self, model: "SocialNetwork") -> Array:
+        assert model.corpus is not None
+        return np.sqrt(np.maximum(np.diff(model.corpus.interests.indptr), 1))
 
 
 class ByGroup(ByAffinity):

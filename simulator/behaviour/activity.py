@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
+from recommenders import InputError
 from recommenders.compiled import Array
 from recommenders.components import Family
 from recommenders.randomness import uniforms
@@ -27,7 +28,10 @@ class Activity(Rule):
         active = model.graph.linked.copy()
         if self.share < 1:
             users = np.flatnonzero(active)
-            chances = chances_with_mean(self.weights(model)[users], self.share)
+            weights = np.asarray(self.weights(model))
+            if weights.shape != active.shape or not (np.isfinite(weights) & (weights >= 0)).all():
+                raise InputError(f"the rule '{self.name}' must give each user a weight, 0 or more.")
+            chances = chances_with_mean(weights[users], self.share)
             active[users] = uniforms(model.stream("activity"), users) < chances
         return active
 
@@ -62,5 +66,8 @@ class ByPosting(Activity):
     needs = ("posts",)
 
     def weights(self, model: "SocialNetwork") -> Array:
+        return model.reuse(self._posts)
+
+    def _posts(self, model: "SocialNetwork") -> Array:
         assert model.corpus is not None
         return np.diff(model.corpus.by_author.indptr) + np.diff(model.corpus.by_reposter.indptr)

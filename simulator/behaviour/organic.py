@@ -217,11 +217,15 @@ class RealFuture(Organic):
     needs = ("future",)
 
     def new_links(self, model: "SocialNetwork", key: int) -> Links:
+        links, steps = model.reuse(self._with_steps)
+        return links[np.flatnonzero(steps == model.steps)]
+
+    def _with_steps(self, model: "SocialNetwork") -> tuple[Links, Array]:
         future, steps = model.dataset.future, max(model.settings.steps, 1)
         if future.times is None:
             links = model.future.links()
             draws = uniforms(stream(model.settings.seed, "future"), links.sources, links.targets)
-            return links[(draws * steps).astype(int) + 1 == model.steps]
+            return links, (draws * steps).astype(int) + 1
         start = model.dataset.start_time
         start = float(future.times.min(initial=np.inf if start is None else start))
-        return future[time_slices(future.times, start, steps) == model.steps]
+        return future, time_slices(future.times, start, steps)

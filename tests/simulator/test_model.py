@@ -9,8 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recommenders import InputError, Recommender, SharedScores
+from recommenders import InputError, Links, Recommender, SharedScores
 from simulator import Collector, Measure, SocialNetwork, UserAgent
+from simulator.behaviour.acceptance import Acceptance
+from simulator.behaviour.activity import Activity
+from simulator.behaviour.organic import Organic
+from simulator.behaviour.unfollowing import Unfollowing
+from simulator.collectors import COLLECTORS
 from simulator.history import network_at
 from simulator.service import FirstFit
 from tests.networks import random_network, random_posts
@@ -125,6 +130,63 @@ def test_a_collector_of_ones_own():
     assert model.measures["mutual"]["title"] == "Mutual links"
     with pytest.raises(InputError, match="two collectors record 'links'"):
         finished(collectors={"links": lambda model: 0})
+
+
+def test_a_built_in_collector_takes_the_scenarios_parameters(monkeypatch):
+    class Stars(Collector):
+        least: int = 1000
+
+        def collect(self, model):
+            return {"stars": (model.graph.degrees("in") >= self.least).sum()}
+
+    monkeypatch.setitem(COLLECTORS.built_in, "stars", Stars)
+    assert finished().metrics.stars.max() == 0
+    assert finished(record={"collectors": ["stars:least=0"]}).metrics.stars.min() == len(NETWORK)
+
+
+def answering(base, method, answer, **parameters):
+    odd = {method: lambda *_: answer, "__module__": __name__}
+    return type(base)("Odd", (base,), odd)(**parameters)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"rng": np.random.default_rng(1)}, "rng must be a whole number"),
+        ({"rng": 1.5}, "rng must be a whole number"),
+        ({"agent_class": mesa.Agent}, "subclass of UserAgent"),
+        ({"agent_class": "my_module:MyAgent"}, "subclass of UserAgent"),
+        ({"collectors": [Mutual()]}, "A Collector goes in record"),
+        ({"collectors": {"top": 3}}, "names to functions"),
+        ({"agent_reporters": ["label"]}, "agent_reporters must"),
+        ({"record": {"collectors": [answering(Collector, "collect", 3)]}}, "Odd.collect must"),
+        ({"acceptance": answering(Acceptance, "choose", None)}, "True or False"),
+        ({"acceptance": answering(Acceptance, "choose", np.full(10, 0.5))}, "True or False"),
+        ({"acceptance": answering(Acceptance, "choose", np.ones(62, bool))}, r"\(62, 10\)"),
+        ({"activity": answering(Activity, "weights", [1], share=0.5)}, "each user a weight"),
+        ({"activity": answering(Activity, "weights", -np.ones(62), share=0.5)}, "0 or more"),
+    ],
+)
+def test_a_wrong_argument_or_answer_is_named(arguments, message):
+    with pytest.raises(InputError, match=message):
+        finished(**arguments)
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ([(0, 1)], "must return Links"),
+        (Links([0, 1], [2]), "a target for each source"),
+        (Links([0], [-1]), "from 0 to 61"),
+        (Links([62], [0]), "from 0 to 61"),
+        (Links(["u1"], ["u2"]), "indices"),
+    ],
+)
+def test_links_of_no_user_never_reach_a_kernel(answer, message):
+    with pytest.raises(InputError, match=message):
+        finished(organic={"odd": answering(Organic, "new_links", answer)})
+    with pytest.raises(InputError, match=message):
+        finished(unfollowing=answering(Unfollowing, "dropped", answer))
 
 
 class AsUsual(UserAgent):

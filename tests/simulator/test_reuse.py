@@ -1,0 +1,157 @@
+"""A step does not redo what has not changed, and what it reuses is what it would have found."""
+
+import copy
+import gc
+import sys
+import weakref
+from collections import Counter
+
+import pandas as pd
+import pytest
+
+from simulator import Collector, SocialNetwork, UserAgent
+from simulator.data.loading import load_dataset
+from simulator.data.settings import DataSettings
+from simulator.memo import Memo
+
+OF_THE_NETWORK = {"measure_structure", "link_counts", "_accuracy", "_future_found", "_ties"}
+OF_THE_SPREAD = {"count_receptions", "measures", "_novelty"}
+OF_THE_RUN = {"_eagerness", "_lengths", "_posts", "_with_steps", "_future_links"}
+OF_THE_CORPUS = {"by_hashtag_and_author", "interests", "has_tags", "text_ids"}
+APART = {"intervention.treated": 0.5, "record.users": True}
+
+
+class Reposting(UserAgent):
+    def publish(self):
+        return super().publish()
+
+    def repost(self):
+        return super().repost()
+
+
+@pytest.fixture
+def build():
+    dataset = load_dataset(DataSettings(synthetic={"users": 200, "links": 5}))
+    return lambda **changes: SocialNetwork(dataset=dataset, **changes)
+
+
+def calls_in(work):
+    """How often each Python function is called, by name."""
+    calls = Counter()
+    sys.setprofile(lambda frame, event, _: event == "call" and calls.update([frame.f_code.co_name]))
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+    return calls
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"recommender": "none"},
+        {"recommender": "none", "activity": "even:share=0.5", "diffusion.posts": "later"},
+        {"recommender": "none", "agent_class": Reposting},
+        {"intervention.last_step": 1},
+        {"intervention.first_step": 9, "unfollowing": "age:lifetime=1"},
+    ],
+)
+def test_nothing_is_measured_again_on_a_network_that_stands_still(build, changes):
+    costly, moving = OF_THE_NETWORK | OF_THE_SPREAD | {"choose"}, build(**APART)
+    moving.step()
+    assert costly <= calls_in(moving.step).keys()
+    model = build(**APART, **changes)
+    model.step()
+    model.step()
+    assert not costly & calls_in(model.step).keys()
+
+
+def test_under_attention_only_the_posts_spread_again(build):
+    model = build(recommender="none", attention={"read": 0.5}, **APART)
+    model.step()
+    calls = calls_in(model.step)
+    assert calls["count_receptions"] == 1
+    assert not OF_THE_NETWORK & calls.keys()
+
+
+def test_what_rests_on_the_data_alone_is_done_once_a_run(build):
+    rules = {
+        "acceptance": "hashtag_affinity:variation=0.5",
+        "activity": "by_posts:share=0.5",
+        "organic.real_future": {},
+        "agent_class": Reposting,
+    }
+    calls = calls_in(lambda: build(steps=3, **rules, **APART).run_model())
+    assert {calls[name] for name in OF_THE_RUN | OF_THE_CORPUS} == {1}
+    assert calls["_accuracy"] == calls["count_receptions"] == 4
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"intervention.first_step": 3, "intervention.last_step": 4},
+        {"intervention.last_step": 1, "unfollowing": "age:lifetime=3"},
+        {"acceptance": "position:rate=0", "activity": "even:share=0.5"},
+        {"recommender": "none", "organic.strangers.rate": 0.002},
+        {"recommender": "none", "diffusion.schedule": "timeline"},
+        {"recommender": "none", "attention.repost": 0.05},
+    ],
+)
+def test_reusing_changes_no_number(build, monkeypatch, changes):
+    reusing = build(steps=7, **APART, **changes)
+    reusing.run_model()
+    monkeypatch.setattr(Memo, "get", lambda self, key, inputs, compute: compute())
+    monkeypatch.setattr("simulator.diffusion.spread.Spread.is_like", lambda *_: False)
+    afresh = build(steps=7, **APART, **changes)
+    afresh.run_model()
+    pd.testing.assert_frame_equal(reusing.metrics, afresh.metrics, check_exact=True)
+    pd.testing.assert_frame_equal(reusing.user_metrics, afresh.user_metrics, check_exact=True)
+
+
+def test_posts_spread_again_when_an_agent_changes_its_mind(build):
+    class Tiring(UserAgent):
+        def repost(self):
+            return super().repost() if self.model.steps < 1 else []
+
+        def publish(self):
+            return super().publish() if self.model.steps < 2 else []
+
+    model = build(recommender="none", agent_class=Tiring, steps=2)
+    model.run_model()
+    first, second, third = model.metrics.receptions
+    assert first > second > third == 0
+
+
+def test_a_collector_is_spared_only_if_its_own_class_says_so(build):
+    class Spared(Collector):
+        depends_on = ("graph",)
+
+        def collect(self, model):
+            return {type(self).__name__: model.steps}
+
+    class Heir(Spared):
+        pass
+
+    model = build(steps=3, intervention={"last_step": 1}, record={"collectors": [Spared(), Heir()]})
+    model.run_model()
+    assert model.metrics.Spared.tolist() == [0, 1, 1, 1]
+    assert model.metrics.Heir.tolist() == [0, 1, 2, 3]
+
+
+def test_kept_results_do_not_keep_old_networks(build):
+    model = build(record={"every": 2})
+    model.step()
+    model.step()
+    networks = [weakref.ref(model.recommended_on), weakref.ref(model.graph)]
+    model.step()
+    gc.collect()
+    assert [network() for network in networks] == [None, model.recommended_on]
+
+
+def test_a_copy_runs_on_as_the_original_does(build):
+    model = build(steps=3, acceptance="position:variation=0.5")
+    model.step()
+    twin = copy.deepcopy(model)
+    for each in (model, twin):
+        each.run_model()
+    pd.testing.assert_frame_equal(twin.metrics, model.metrics)
