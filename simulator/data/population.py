@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from recommenders import InputError, Links
+from recommenders.compiled import Array
 from simulator.data.dataset import Population, Provenance
 from simulator.data.files import checksum
 from simulator.data.matching import Members, check_match, note_lookalikes
@@ -18,7 +19,7 @@ from simulator.data.networks.sources import read_network
 from simulator.data.posts.interactions import corpus_and_links
 from simulator.data.posts.rows import read_posts
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import as_index, number_together, read_ids
+from simulator.data.tabular.ids import Ids, as_index, number_together, read_ids
 from simulator.data.tabular.layouts import USERS, listed
 from simulator.data.tabular.sources import read_table
 from simulator.data.tabular.table import Table
@@ -51,44 +52,29 @@ def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
     tables = {key: network.table for key, network in networks.items()}
     ids = {key: [each.nodes, each.sources, each.targets] for key, each in networks.items()}
     if posts := "posts" in sources and read_posts(sources["posts"], settings):
-        tables["posts"], ids["posts"] = (
-            posts.table,
-            [posts.users, posts.repost_of_users, posts.mentions.ids],
-        )
+        tables["posts"] = posts.table
+        ids["posts"] = [posts.users, posts.repost_of_users, posts.mentions.ids]
     if "users" in sources:
         tables["users"] = read_users(sources["users"], settings)
         ids["users"] = [read_ids(tables["users"], "user", required=True)]
-
-    names, numbered = number_together(column for columns in ids.values() for column in columns)
-    numbers = {key: [numbered.pop(0) for _ in columns] for key, columns in ids.items()}
-    main = "edges" if "edges" in sources else "posts"
-    note_lookalikes(names, tables[main])
-    if len(tables) > 1:
-        members = {key: Members.of(tables[key], len(names), *numbers[key]) for key in tables}
-        if posts and main == "edges":
-            # Mentions spread nothing: it is the authors who must be in the network.
-            members["posts"] = Members.of(posts.table, len(names), *numbers["posts"][:2])
-        for key in [key for key in tables if key != main]:
-            check_match(names, members[key], members[main])
-
     network = networks.get("edges")
+    main = "edges" if network else "posts"
+    names, numbers = _number_users(ids, tables, main)
+
     directed = settings.directed
     if directed is None:
         directed = network is None or network.directed
-    links = {
-        key: each.links(numbers[key][1], numbers[key][2], directed)
-        for key, each in networks.items()
-    }
-    for key in networks:
-        tables[key].note(_summary(links[key]))
-    corpus = None
+    links, corpus = {}, None
+    for key, each in networks.items():
+        links[key] = each.links(numbers[key][1], numbers[key][2], directed)
+        each.table.note(_summary(links[key]))
     if posts:
         corpus, links["posts"] = corpus_and_links(posts, len(names), *numbers["posts"])
     for key in links.keys() & {main, "test_edges"}:
         tables[key].count((links[key].sources == links[key].targets).sum(), "self-links, dropped")
-    if not (links[main].sources != links[main].targets).any():
-        hint = " It has no reposts or mentions of others: add a network as `edges`." * (
-            main == "posts"
+    if (links[main].sources == links[main].targets).all():
+        hint = (
+            "" if network else " It has no reposts or mentions of others: add a network as `edges`."
         )
         error = NoLinksError(f"{tables[main].source} gives no links between users.{hint}")
         error.notes = tables[main].notes
@@ -99,24 +85,36 @@ def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
         described.insert(0, (network.attributes, numbers["edges"][0]))
         tables = {"nodes": network.attributes} | tables
     users = users_frame(described, len(names))
-    check_mapping(settings, list(tables.values()))
-    kind = "directed" if directed else "undirected"
+    _check_mapping(settings, list(tables.values()))
     notes = [note for table in tables.values() for note in table.notes]
-    provenance = Provenance(
-        tables[main].name,
-        notes=[*notes, f"{len(names):,} users; the network is {kind}."],
+    notes.append(
+        f"{len(names):,} users; the network is {'directed' if directed else 'undirected'}."
     )
-    labels = _labels(names, network, numbers[main][0])
     return Population(
-        labels,
-        links[main],
-        directed,
-        links.get("test_edges"),
-        corpus,
-        users,
-        provenance,
-        network is None,
+        labels=_labels(names, network, numbers[main][0]),
+        links=links[main],
+        directed=directed,
+        test_links=links.get("test_edges"),
+        corpus=corpus,
+        users=users,
+        provenance=Provenance(tables[main].name, notes=notes),
+        links_from_posts=network is None,
     )
+
+
+def _number_users(
+    ids: dict[str, list[Ids]], tables: dict[str, Table], main: str
+) -> tuple[pa.Array, dict[str, list[Array]]]:
+    """Everyone's name, and each column as numbers. Every input must match the `main` one."""
+    names, numbered = number_together(column for columns in ids.values() for column in columns)
+    numbers = {key: [numbered.pop(0) for _ in columns] for key, columns in ids.items()}
+    note_lookalikes(names, tables[main])
+    for key in [key for key in tables if key != main]:
+        # Mentions spread nothing: it is the authors who must be in the network.
+        columns = numbers[key][:2] if key == "posts" else numbers[key]
+        whole = Members.of(tables[main], len(names), *numbers[main])
+        check_match(names, Members.of(tables[key], len(names), *columns), whole)
+    return names, numbers
 
 
 def read_users(source: Any, settings: DataSettings) -> Table:
@@ -129,7 +127,7 @@ def read_users(source: Any, settings: DataSettings) -> Table:
     return table
 
 
-def check_mapping(settings: DataSettings, tables: list[Table]) -> None:
+def _check_mapping(settings: DataSettings, tables: list[Table]) -> None:
     """A name that no input has is a mistake, even where the column may be left out."""
     for role, name in settings.columns.model_dump(exclude_none=True).items():
         if not any(role in table.mapped for table in tables):
@@ -148,7 +146,7 @@ def _summary(links: Links) -> str:
     return f"{len(links):,} link events; {weights}; {when}."
 
 
-def _labels(names: pa.Array, network: Network | None, nodes: Any) -> pd.Index:
+def _labels(names: pa.Array, network: Network | None, nodes: Array) -> pd.Index:
     """Text, except that a graph in memory keeps its own nodes."""
     if network is None or network.objects is None:
         return as_index(names)

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from recommenders import InputError
+from recommenders.compiled import Array
 from simulator.data.files import decoded, fault_at, read_bytes
 from simulator.data.tabular.blocks import after_line, cut, paired_quotes, read_regular
 from simulator.data.tabular.dialect import SPACES, Dialect, Row, is_comment, sniff, split_rows
@@ -50,21 +51,15 @@ class _Body:
 
     def __init__(self, path: Path, dialect: Dialect) -> None:
         self.path, self.dialect, self.data = path, dialect, read_bytes(path)
-        data, separator, start = self.data, dialect.separator, 0
+        data, start = self.data, 0
         if not data.isascii():
             decoded(data, path)
         for _ in range(dialect.first_line - 1):
             start = after_line(data, start)
-        quotes = paired_quotes(data, start, separator) if separator != SPACES else None
-        # Text between tabs is often written with its quotes as they come.
-        self.quoted = quotes is not None or separator not in ("\t", SPACES)
-        if separator == "\t" and quotes is None:
-            self.quoted = paired_quotes(re.sub(rb"\t +", b"\t", data[start:]), 0, "\t") is not None
+        self.quoted, quotes = _quoting(data, start, dialect.separator)
         # pyarrow lets a stray quote swallow the rows after it, and no line end is safe to cut at.
-        self.has_stray_quote = self.quoted and quotes is None
-        self.blocks = [slice(start, len(data))]
-        if not self.has_stray_quote:
-            self.blocks = list(cut(data, start, np.empty(0) if quotes is None else quotes))
+        self.has_stray_quote = quotes is None
+        self.blocks = [slice(start, None)] if quotes is None else list(cut(data, start, quotes))
         self.remarks = 0
         self.short: list[Row] = []
         """The first two rows that lack a named column."""
@@ -130,6 +125,18 @@ class _Body:
         hint = "Is the file cut short?" if len(cells) < width else "Does a value need quotes?"
         cause = f"the table has {width} columns, but this row has {len(cells)}. {hint}"
         return fault_at(self.path, line, cause)
+
+
+def _quoting(data: bytes, start: int, separator: str) -> tuple[bool, Array | None]:
+    """Whether quotes can wrap cells and lines, and the places of these. None if one is stray."""
+    if separator == SPACES:
+        return False, np.empty(0)
+    quotes = paired_quotes(data, start, separator)
+    # Text between tabs is often written with its quotes as they come.
+    if quotes is None and separator == "\t":
+        is_padded = paired_quotes(re.sub(rb"\t +", b"\t", data[start:]), 0, "\t") is not None
+        return (True, None) if is_padded else (False, np.empty(0))
+    return True, quotes
 
 
 def _line_ends(text: bytes) -> int:

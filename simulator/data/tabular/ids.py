@@ -113,12 +113,11 @@ def read_ids(table: Table, column: str, required: bool = False, repeating: bool 
             f"{table.source}: the {column} must be text or a whole number, not a list."
         )
     if repeating:
-        ids = as_ids(Ids.of(values), table, column)
+        ids = Ids.of(values)
     else:
         whole = values.cast(TEXT) if pa.types.is_string(values.type) else values
-        ids = as_ids(
-            Ids(np.arange(len(whole), dtype=np.int32), whole.combine_chunks()), table, column
-        )
+        ids = Ids(np.arange(len(whole), dtype=np.int32), whole.combine_chunks())
+    ids = as_ids(ids, table, column)
     if required:
         table.refuse(ids.codes < 0, column, "is empty.")
         last = ids.name(-1) if table.separator else ""
