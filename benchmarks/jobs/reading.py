@@ -1,134 +1,117 @@
-"""Loading files, beside the least that it could take: pyarrow parsing them and encoding the ids."""
+"""Every reader, beside a library: NetworkX, or the bare parsing of the same file."""
 
 import json
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import numpy as np
+import networkx as nx
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+import pyarrow.json
 import pyarrow.parquet
 
-from benchmarks.job import Job, Work
+from benchmarks.files import WRITERS
+from benchmarks.inputs import SIZES, TABLES, command, on, stored
+from benchmarks.job import DATA, Job, Work
+from simulator.data.inspecting import describe
 from simulator.data.loading import load_population
 from simulator.data.settings import DataSettings
 
-_IDS = {"edges": ["source", "target"], "posts": ["post_id", "user", "repost_of", "repost_of_user"]}
-_FIRST_TIME = 1_600_000_000
+Reader = Callable[[Path], object]
+
+_IDS = ["source", "target", "post_id", "user", "repost_of", "repost_of_user"]
+_SMALL, _MEDIUM, _ALL = (list(SIZES)[:count] for count in (1, 2, 3))
+_REAL = ["twitter_1month", "facebook", "collegemsg", "conover2010"]
 
 
-def _popular(random: np.random.Generator, among: int, count: int, prefix: str) -> pa.Array:
-    """Names of which a few are drawn often, and most seldom."""
-    drawn = random.permutation(among)[(among * random.random(count) ** 3).astype(int)]
-    return pc.utf8_replace_slice(pa.array(drawn).cast(pa.string()), 0, 0, prefix)
+def _ours(path: Path) -> object:
+    if path.name.startswith("users"):
+        return describe(DataSettings(users=path))
+    key = "posts" if path.name.startswith("posts") else "edges"
+    return load_population(DataSettings.model_validate({key: path}))
 
 
-def _links(count: int) -> pa.Table:
-    random = np.random.default_rng(0)
-    ends = {end: _popular(random, count // 10, count, "") for end in _IDS["edges"]}
-    return pa.table(ends | {"timestamp": _FIRST_TIME + random.integers(10**7, size=count)})
-
-
-def _posts(count: int) -> pa.Table:
-    """Half are reposts. Each has two hashtags, and a fifth of the originals a mention."""
-    random = np.random.default_rng(0)
-    ids = pa.array(10**18 + np.cumsum(random.integers(1, 10**9, count))).cast(pa.string())
-    users, is_original = _popular(random, count // 5, count, "user"), random.random(count) < 0.5
-    reposted = pa.array(random.choice(np.flatnonzero(is_original), count), mask=is_original)
-    tags = [_popular(random, count // 20, count, "tag") for _ in range(2)]
-    silent = ~is_original | (random.random(count) > 0.2)
-    times = _FIRST_TIME + np.sort(random.integers(10**7, size=count))
-    columns = {
-        "post_id": ids,
-        "user": users,
-        "timestamp": pa.array(times, pa.timestamp("s", "UTC")),
-        "repost_of": ids.take(reposted),
-        "repost_of_user": users.take(reposted),
-        "hashtags": pc.binary_join_element_wise(*tags, " "),
-        "mentions": users.take(pa.array(random.integers(count, size=count), mask=silent)),
-    }
-    return pa.table(columns)
-
-
-def _written(key: str, count: int, name: str) -> Path:
-    table = _links(count) if key == "edges" else _posts(count)
-    if name.endswith(".parquet"):
-        pyarrow.parquet.write_table(table, name)
-    else:
-        pyarrow.csv.write_csv(table, name, pyarrow.csv.WriteOptions(quoting_style="none"))
-    return Path(name)
-
-
-def _load(key: str, write: Callable[[], Path]) -> Work:
-    return partial(load_population, DataSettings.model_validate({key: write()}))
-
-
-def _parse_and_encode(key: str, write: Callable[[], Path], lists: tuple[str, ...] = ()) -> Work:
-    path = write()
-    as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(_IDS[key], pa.string()))
-
-    def work() -> object:
-        if path.suffix == ".parquet":
-            table = pyarrow.parquet.read_table(path)
-        else:
-            table = pyarrow.csv.read_csv(path, convert_options=as_text)
-        items = [pc.list_flatten(pc.ascii_split_whitespace(table[column])) for column in lists]
-        return [pc.dictionary_encode(ids) for ids in [*table.select(_IDS[key]).columns, *items]]
-
-    return work
-
-
-def _tweets(count: int) -> Path:
-    """As API v1.1 gives them: about 3 kB each, most of which is of no use here."""
-    path, unused = Path("tweets.jsonl"), {f"field_{n}": "x" * 40 for n in range(25)}
-    with path.open("w") as file:
-        for n in range(count):
-            user, other = (
-                {"id_str": str(i % 9973), "screen_name": f"u{i % 9973}"} for i in (n, 7 * n)
-            )
-            entities = {"hashtags": [{"text": f"tag{n % 997}"}], "user_mentions": [other]}
-            tweet = {"id_str": str(10**18 + n), "user": user | unused, "entities": entities}
-            print(
-                json.dumps(tweet | unused | {"created_at": "Wed Oct 10 20:19:24 +0000 2018"}),
-                file=file,
-            )
-    return path
-
-
-def _parse_lines(write: Callable[[], Path]) -> Work:
-    path = write()
-
-    def work() -> object:
-        with path.open() as file:
-            return sum(len(json.loads(line)) for line in file)
-
-    return work
-
-
-def _job(name: str, key: str, count: int, file: str, *lists: str) -> Job:
-    write = partial(_written, key, count, file)
-    encoded = ", ".join(["ids", *lists])
-    rival = f"pyarrow, parse and encode {encoded}", partial(_parse_and_encode, key, write, lists)
-    return Job(
-        f"read {name}", partial(_load, key, write), rival=rival, repeats=3, large=count > 10**6
+def _csv(path: Path, delimiter: str = ",") -> pa.Table:
+    return pyarrow.csv.read_csv(
+        path,
+        parse_options=pyarrow.csv.ParseOptions(delimiter=delimiter),
+        convert_options=pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(_IDS, pa.string())),
     )
 
 
+def _pyarrow(parse: Callable[[Path], pa.Table]) -> tuple[str, Reader]:
+    def read(path: Path) -> object:
+        table = parse(path)
+        return [pc.dictionary_encode(table[name]) for name in _IDS if name in table.column_names]
+
+    return "pyarrow, parse and encode ids", read
+
+
+def _json_loads(path: Path) -> object:
+    with path.open() as file:
+        return sum(len(json.loads(line)) for line in file)
+
+
+_CSV, _JSON = _pyarrow(_csv), ("json.loads alone", _json_loads)
+_FORMATS: dict[str, tuple[list[str], tuple[str, Reader] | None]] = {
+    "links.csv": (_ALL, _CSV),
+    "links.csv.gz": (_MEDIUM, _CSV),
+    "links, some comments.csv": (_MEDIUM, None),
+    "links.parquet": (_ALL, _pyarrow(pyarrow.parquet.read_table)),
+    "links.txt": (_MEDIUM, _pyarrow(partial(_csv, delimiter=" "))),
+    "links, from NetworkX.txt": (_MEDIUM, ("NetworkX", nx.read_edgelist)),
+    "links.jsonl": (_MEDIUM, _pyarrow(pyarrow.json.read_json)),
+    "links, Jetstream.jsonl": (_SMALL, _JSON),
+    "links.graphml": (_MEDIUM, ("NetworkX", nx.read_graphml)),
+    "links.gexf": (_MEDIUM, ("NetworkX", nx.read_gexf)),
+    "links.gml": (_MEDIUM, ("NetworkX", nx.read_gml)),
+    "links.net": (_MEDIUM, ("NetworkX", nx.read_pajek)),
+    "posts.csv": (_ALL, _CSV),
+    "posts.parquet": (_ALL, _pyarrow(pyarrow.parquet.read_table)),
+    "posts.jsonl": (_MEDIUM, _pyarrow(pyarrow.json.read_json)),
+    "posts, text only.jsonl": (_MEDIUM, None),
+    "posts, twarc.csv": (_MEDIUM, None),
+    "posts, Twitter v1.1.jsonl": (_MEDIUM, _JSON),
+    "posts, Twitter v2.jsonl": (_MEDIUM, _JSON),
+    "posts, Jetstream.jsonl": (_MEDIUM, _JSON),
+    "users.csv": (_ALL, _CSV),
+}
+
+
+def _file(name: str, size: str) -> Path:
+    return stored(f"{size}/{name}", partial(WRITERS[name], SIZES[size]))
+
+
+def _reading(read: Reader, name: str, size: str) -> Work:
+    return partial(read, _file(name, size))
+
+
+def _jobs(name: str, sizes: list[str], rival: tuple[str, Reader] | None) -> list[Job]:
+    """What Python parses line by line runs once, and beside its rival only where it is small."""
+    title, ours = f"read {name}", partial(_reading, _ours, name)
+    other = rival and (rival[0], partial(_reading, rival[1], name))
+    if rival is None or rival[0].startswith("pyarrow"):
+        return on(sizes, title, ours, other)
+    once = partial(on, name=title, prepare=ours, repeats=1, warm_up=False)
+    return once(_SMALL, rival=other) + once(sizes[1:])
+
+
+def _inspect(name: str, data: str) -> Work:
+    if data in SIZES:
+        return command("inspect", _file(name, data))
+    return command("inspect", TABLES[data].get("edges") or TABLES[data]["posts"])
+
+
 JOBS = [
-    _job("1M links, CSV", "edges", 10**6, "links.csv"),
-    _job("10M links, CSV", "edges", 10**7, "links.csv"),
-    _job("10M links, Parquet", "edges", 10**7, "links.parquet"),
-    _job("1M posts, CSV", "posts", 10**6, "posts.csv"),
-    _job("1M posts, CSV, with lists", "posts", 10**6, "posts.csv", "hashtags", "mentions"),
-    _job("1M posts, Parquet", "posts", 10**6, "posts.parquet"),
-    Job(
-        "read 200k tweets, 560 MB of API JSON Lines",
-        partial(_load, "posts", partial(_tweets, 200_000)),
-        rival=("json.loads alone", partial(_parse_lines, partial(_tweets, 200_000))),
-        repeats=1,
-        warm_up=False,
-        large=True,
+    *(job for name, entry in _FORMATS.items() for job in _jobs(name, *entry)),
+    *on(_REAL, "read", lambda data: partial(load_population, DataSettings(**TABLES[data]))),
+    *(
+        Job(f"read {name}", partial(partial, _ours, DATA / "formats" / name))
+        for name in ("polblogs.gml", "LesMiserables.gexf", "karate.graphml", "dolphins.net")
     ),
+    *on(_ALL, "weakties inspect links.csv", partial(_inspect, "links.csv"), repeats=1),
+    *on(_ALL, "weakties inspect posts.csv", partial(_inspect, "posts.csv"), repeats=1),
+    *on(_REAL, "weakties inspect", partial(_inspect, ""), repeats=1),
 ]
