@@ -17,7 +17,7 @@ _HOMES = {
     "export": "simulator.experiments.exporting",
     "sweep": "simulator.experiments.sweep.running",
     "SweepResults": "simulator.experiments.sweep.tables",
-    "redraw": "simulator.experiments.sweep.redrawing",
+    "redraw": "simulator.experiments.redrawing",
     "run": "simulator.experiments.running",
 }
 __all__ = list(_HOMES)

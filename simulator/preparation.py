@@ -12,13 +12,16 @@ from simulator.footprint import memory_needs
 from simulator.scenario import Scenario
 
 
+def given_communities(dataset: Dataset) -> Communities | None:
+    given = dataset.users.get("community")
+    return Communities.given(given) if given is not None and given.notna().any() else None
+
+
 def find_communities(settings: Scenario, dataset: Dataset) -> Communities:
     """The users table's own partition, or else seeded Louvain on the starting network."""
-    given = dataset.users.get("community")
-    if given is not None and given.notna().any():
-        return Communities.given(given)
     search = settings.communities
-    return Communities.detect(dataset.graph, settings.seed, search.cover, search.most)
+    given = given_communities(dataset)
+    return given or Communities.detect(dataset.graph, settings.seed, search.cover, search.most)
 
 
 def check(settings: Scenario, dataset: Dataset, communities: Communities) -> None:

@@ -1,7 +1,7 @@
 """The typed scenario: everything that decides a run."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -10,7 +10,6 @@ from recommenders.components import as_table, import_class
 from recommenders.lists import LONGEST_LIST
 from recommenders.settings import Settings
 from recommenders.structure import communities
-from simulator.agents import UserAgent
 from simulator.behaviour.acceptance import ACCEPTANCE, Acceptance
 from simulator.behaviour.activity import ACTIVITY, Activity
 from simulator.behaviour.intervention import Intervention
@@ -20,6 +19,9 @@ from simulator.collectors import COLLECTORS, Collector
 from simulator.data.settings import DataSettings
 from simulator.diffusion.schedule import Attention, Diffusion
 from simulator.history import RECOMMENDED, REMOVALS
+
+if TYPE_CHECKING:
+    from simulator.agents import UserAgent
 
 
 class CommunitySearch(Settings):
@@ -42,6 +44,13 @@ class Record(Settings):
     """Measure this many groups apart, the largest first."""
     collectors: tuple[Annotated[Collector, *COLLECTORS.field], ...] = ()
     """Your own collectors, such as `["my_module:MyCollector"]`."""
+
+
+def agent_class(path: str) -> "type[UserAgent]":
+    # Only what runs a model should wait for Mesa to be imported.
+    from simulator.agents import UserAgent
+
+    return import_class(path, UserAgent)
 
 
 def _default(choice: str) -> Any:
@@ -103,7 +112,7 @@ class Scenario(Settings):
     @classmethod
     def _check_agent(cls, path: str | None) -> str | None:
         if path is not None:
-            import_class(path, UserAgent)
+            agent_class(path)
         return path
 
     @model_validator(mode="after")

@@ -20,7 +20,7 @@ from simulator.scenario import Scenario
 Source = Scenario | Mapping[str, Any] | str | Path | None
 
 _LARGEST_FILE = 2**20
-_PATH_KEYS = {
+PATH_KEYS = {
     f"data.{name}"
     for name, field in DataSettings.model_fields.items()
     if Path in get_args(field.annotation)
@@ -72,7 +72,7 @@ def load_scenario(source: Source = None, changes: Mapping[str, Any] | None = Non
             "Give data by keyword, such as graph= or posts=."
         )
 
-    plain = {".".join(_parts(key)): value for key, value in (changes or {}).items()}
+    plain = {".".join(key_parts(key)): value for key, value in (changes or {}).items()}
     if any(plain.get(key) for key in _REAL_DATA_KEYS):
         _change(table, "data.synthetic", None)
     # Whole tables and names go first, so that the order of the changes does not matter.
@@ -94,7 +94,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             value = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             value = text or None
-        is_path = ".".join(_parts(key)) in _PATH_KEYS
+        is_path = ".".join(key_parts(key)) in PATH_KEYS
         changes[key] = text if is_path and text and not isinstance(value, str) else value
     return changes
 
@@ -131,8 +131,8 @@ def _read(file: Path) -> dict[str, Any]:
     return table
 
 
-def _parts(key: str) -> list[str]:
-    return [plain_name(part.strip("\"' ")) for part in key.split(".")]
+def key_parts(key: str) -> tuple[str, ...]:
+    return tuple(plain_name(part.strip("\"' ")) for part in key.split("."))
 
 
 def _opened(value: Any) -> Any:
@@ -174,5 +174,5 @@ def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
     if not isinstance(data, dict):
         return
     for key, path in data.items():
-        if f"data.{plain_name(key)}" in _PATH_KEYS and isinstance(path, str | Path):
+        if f"data.{plain_name(key)}" in PATH_KEYS and isinstance(path, str | Path):
             data[key] = folder / Path(path).expanduser()

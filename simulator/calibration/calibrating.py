@@ -1,6 +1,5 @@
 """One calibration, from a scenario to its folder."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,6 +19,7 @@ from simulator.data.loading import load_population, starting
 from simulator.data.tabular.times import span
 from simulator.data.writing import atomically, write_csv
 from simulator.experiments import results
+from simulator.experiments.outputs import Destination
 from simulator.experiments.style import save_figure, styled
 from simulator.scenario import Scenario
 from simulator.scenario_file import Source, load_scenario, scenario_name, to_toml
@@ -77,10 +77,10 @@ def calibrate(
     """
     name, settings = f"{scenario_name(scenario)}-calibration", load_scenario(scenario, changes)
     _check(settings, replicates, stretch)
-    if out is None and overwrite:
-        out = Path("outputs", name)
-    if out is not None:
-        results.check_folder(Path(out), FILES, settings, overwrite)
+    destination = Destination(name, FILES, out, overwrite)
+    given = [Path(each) for each in in_memory.values() if isinstance(each, str | Path)]
+    inputs = [*settings.data.files().values(), *given]
+    destination.choose(inputs)
     future_given = settings.data.test_edges or in_memory.get("test_edges") is not None
     if settings.data.start is None and not future_given:
         settings = load_scenario(settings, {"data.start": START})
@@ -114,8 +114,9 @@ def calibrate(
         f"Only its length in time is taken from the real future: {span(dataset.future.times)}, "
         f"{(end - cut) / (SLICES * fitted.slice_length):,.1f} times the fitted stretch.",
     ]
-    folder = results.new_folder(name) if out is None else Path(out)
-    calibration = Calibration(folder, tables, settings, compare(real, runs), notes)
+    calibration = Calibration(
+        destination.make(inputs), tables, settings, compare(real, runs), notes
+    )
     manifest = results.new_manifest("calibration", name, settings, dataset)
     manifest |= {"replicates": replicates, "stretch": stretch, "models": models}
     _store(calibration, manifest, names_its_data=all(v is None for v in in_memory.values()))
@@ -173,14 +174,9 @@ def _store(calibration: Calibration, manifest: dict[str, Any], names_its_data: b
     write_csv(calibration.comparison, folder / COMPARISON)
     with styled():
         save_figure(plot(calibration.comparison, manifest["data"]["title"]), folder / FIGURE)
-    texts = {
-        SCENARIO: to_toml(calibration.scenario),
-        MANIFEST: json.dumps(manifest, indent=2, ensure_ascii=False) + "\n",
-    }
-    if not names_its_data:
-        # Run as it is, the scenario would quietly use generated data.
-        del texts[SCENARIO]
-        (folder / SCENARIO).unlink(missing_ok=True)
-    for file, text in texts.items():
-        with atomically(folder / file) as unfinished:
-            unfinished.write_text(text, encoding="utf-8")
+    # Without its data, the scenario would quietly run on generated data.
+    (folder / SCENARIO).unlink(missing_ok=True)
+    if names_its_data:
+        with atomically(folder / SCENARIO) as unfinished:
+            unfinished.write_text(to_toml(calibration.scenario), encoding="utf-8")
+    results.write_manifest(manifest, folder, MANIFEST)

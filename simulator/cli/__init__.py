@@ -8,11 +8,14 @@ import importlib
 import io
 import pkgutil
 import sys
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 
 import typer
 
 from simulator.cli import commands
+from simulator.startup import import_for_good
 
 app = typer.Typer(
     help='Simulate what "who to follow" recommenders do to a social network.',
@@ -21,15 +24,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _prepared(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def start(**arguments: object) -> None:
+        import_for_good("simulator.scenario_file")
+        # As under `python -m`, a user's own module is found in the working directory. It goes
+        # last, so that no file there can stand in for a library.
+        sys.path.append(str(Path.cwd()))
+        command(**arguments)
+
+    return start
+
+
 for found in pkgutil.iter_modules(commands.__path__):
-    app.command(found.name)(importlib.import_module(f"{commands.__name__}.{found.name}").command)
-
-
-@app.callback()
-def _start() -> None:
-    # As under `python -m`, a user's own module is found in the working directory. It goes last,
-    # so that no file there can stand in for a library.
-    sys.path.append(str(Path.cwd()))
+    module = importlib.import_module(f"{commands.__name__}.{found.name}")
+    app.command(found.name)(_prepared(module.command))
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -20,6 +20,7 @@ from recommenders.settings import explained, plain_name
 from simulator.data.loading import load_population
 from simulator.data.named import NAMED
 from simulator.data.settings import DataSettings
+from simulator.preparation import given_communities
 
 Choice = Component | str | Mapping[str, Any]
 TRAINING_SHARE = 0.8
@@ -85,14 +86,13 @@ def evaluate(
         f"{graph.link_count:,} training links and {future.link_count:,} test links"
         f"{'' if cut == 1 else f', split {how}'}. {len(judged):,} users have one to predict."
     )
-    own = dataset.users.get("community")
-    is_given = own is not None and own.notna().any()
-    communities = Communities.given(own) if is_given else Communities.detect(graph, seed)
+    own = given_communities(dataset)
+    communities = own or Communities.detect(graph, seed)
     for reranker in passes:
         reranker.check(communities)
     rest = f"; the smallest, merged into one, hold {communities.merged_share:.1%} of users"
     note(
-        f"Communities {'given' if is_given else 'found'}: {communities.count:,}"
+        f"Communities {'given' if own else 'found'}: {communities.count:,}"
         f"{rest if communities.merged_share else ''}."
     )
 

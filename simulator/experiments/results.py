@@ -3,14 +3,15 @@
 import hashlib
 import json
 import platform
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from importlib.metadata import version
-from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -32,33 +33,15 @@ MANIFEST, METRICS, LINKS, USER_METRICS, REPORT = RUN_FILES = (
     "user_metrics.csv",
     "report.html",
 )
+EFFECTS, EQUAL_LINKS, BESIDE_RANDOM, RANDOM_METRICS = _SWEEPS_OWN = (
+    "effects.csv",
+    "effects_equal_links.csv",
+    "effects_beside_random.csv",
+    "random_metrics.csv",
+)
+SWEEP_FILES = (*RUN_FILES, *_SWEEPS_OWN)
+FIGURES = "figures"
 _LIBRARIES = "mesa numpy scipy pandas numba scikit-network lightgbm"
-
-
-def new_folder(name: str) -> Path:
-    """Make `outputs/<name>` or, where that is taken, the first free of `<name>-2`, `<name>-3`."""
-    for number in count(1):
-        folder = Path("outputs", name if number == 1 else f"{name}-{number}")
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        return folder
-    raise AssertionError
-
-
-def check_folder(folder: Path, files: Iterable[str], scenario: Scenario, overwrite: bool) -> None:
-    """Refuse a folder in which writing these files would lose something."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; give a folder for the results.")
-    inputs = {value.resolve() for _, value in scenario.data if isinstance(value, Path)}
-    for file in (folder / name for name in files):
-        if file.resolve() in inputs:
-            raise InputError(f"{file} is an input of this scenario. Choose another folder.")
-        if file.exists() and not overwrite:
-            raise InputError(
-                f"{folder} already holds {file.name}. Choose another folder, or pass --overwrite."
-            )
 
 
 @cache
@@ -91,10 +74,28 @@ def new_manifest(kind: str, name: str, scenario: Scenario, dataset: Dataset) -> 
     }
 
 
-def write_manifest(manifest: dict[str, Any], folder: Path) -> None:
-    with atomically(folder / MANIFEST) as unfinished:
+def write_manifest(manifest: dict[str, Any], folder: Path, name: str = MANIFEST) -> None:
+    with atomically(folder / name) as unfinished:
         text = json.dumps(manifest, indent=2, ensure_ascii=False, allow_nan=False)
         unfinished.write_text(text + "\n", encoding="utf-8")
+
+
+def discard(folder: Path, files: Iterable[str]) -> None:
+    """Remove these files, and whatever else would describe the folder's earlier results."""
+    with suppress(InputError):
+        earlier = Results.open(folder)
+        for figure in earlier.figure_files():
+            figure.unlink()
+        if earlier.manifest.get("kind") == "sweep":
+            files = SWEEP_FILES
+    # The manifest goes first and comes back last: it never describes other results' tables.
+    for file in files:
+        (folder / file).unlink(missing_ok=True)
+
+
+def slug(title: str) -> str:
+    """What a figure's file is named by."""
+    return "".join(letter if letter.isalnum() else "_" for letter in title.lower())
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ class Results:
     manifest: dict[str, Any]
 
     @classmethod
-    def open(cls, folder: str | Path) -> "Results":
+    def open(cls, folder: str | Path) -> Self:
         file = Path(folder, MANIFEST)
         if not file.is_file():
             raise InputError(f"{folder} holds no results: it has no {MANIFEST}.")
@@ -145,6 +146,17 @@ class Results:
             na_values=[""],
         )
         return table.assign(**{column: unguard_formulas(table[column]) for column in text})
+
+    def figure_files(self) -> list[Path]:
+        """Those that `weakties report` saved. The user's own may lie among them."""
+        measures = self.manifest.get("measures", {})
+        names = "|".join(map(slug, measures))
+        if self.manifest.get("kind") == "sweep":
+            titles = {"Accuracy and structure", *(each["section"] for each in measures.values())}
+            kinds = "by_value|by_accuracy|over_time"
+            names = rf"by_links_added|({'|'.join(map(slug, titles))})(_\d+)?_({kinds})"
+        files = (self.folder / FIGURES).glob("*")
+        return [file for file in files if re.fullmatch(rf"({names})\.(svg|pdf|png)", file.name)]
 
     def dataset(self) -> Dataset:
         """The inputs, read again. They must be what they were."""

@@ -10,7 +10,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from simulator.experiments.page import write_page
 from simulator.experiments.results import REPORT, Results
 from simulator.experiments.style import styled
-from simulator.recorder import measure_of
+from simulator.measure_names import measure_of
 
 HEADLINE = [
     "links",

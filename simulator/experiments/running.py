@@ -12,6 +12,7 @@ import numpy as np
 
 from simulator.data.writing import write_csv
 from simulator.experiments import results
+from simulator.experiments.outputs import Destination
 from simulator.experiments.results import Results
 from simulator.experiments.run_report import write_run_report
 from simulator.model import SocialNetwork
@@ -34,15 +35,11 @@ def run(
     """
     began, name = time.perf_counter(), scenario_name(scenario)
     settings = load_scenario(scenario, changes)
-    if out is None and overwrite:
-        out = Path("outputs", name)
-    if out is not None:
-        results.check_folder(Path(out), results.RUN_FILES, settings, overwrite)
+    destination = Destination(name, results.RUN_FILES, out, overwrite)
+    destination.choose(settings.data.files().values())
     model = SocialNetwork(settings, **model_arguments)
-    folder = results.new_folder(name) if out is None else Path(out)
     # The model's keywords may have named more inputs.
-    results.check_folder(folder, results.RUN_FILES, model.settings, overwrite)
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = destination.make(model.settings.data.files().values())
 
     finished = 0
     with _catching_interrupts() as interrupted:
@@ -57,7 +54,7 @@ def run(
         finally:
             # However often Ctrl-C comes now, the finished steps are stored.
             with _catching_interrupts(patient=True):
-                stored = _store(model, finished, name, folder, time.perf_counter() - began)
+                stored = store(model, finished, name, folder, time.perf_counter() - began)
     return stored
 
 
@@ -81,15 +78,14 @@ def _catching_interrupts(patient: bool = False) -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, usual)
 
 
-def _store(model: SocialNetwork, finished: int, name: str, folder: Path, seconds: float) -> Results:
+def store(model: SocialNetwork, finished: int, name: str, folder: Path, seconds: float) -> Results:
+    """Write the tables up to the step `finished`, the manifest and the report."""
     tables = {results.METRICS: model.metrics, results.LINKS: model.link_changes}
     if model.settings.record.users:
         tables[results.USER_METRICS] = model.user_metrics
-    # The manifest goes first and comes back last: it never describes another run's tables.
-    for file in results.RUN_FILES:
-        (folder / file).unlink(missing_ok=True)
+    results.discard(folder, results.RUN_FILES)
     for file, table in tables.items():
-        write_csv(table[table["step"] <= finished], folder / file)
+        write_csv(table.iloc[: table["step"].searchsorted(finished, "right")], folder / file)
 
     communities = model.communities
     manifest = results.new_manifest("run", name, model.settings, model.dataset) | {

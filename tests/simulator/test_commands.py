@@ -1,6 +1,7 @@
 import hashlib
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,8 +13,10 @@ import pytest
 from recommenders import RECOMMENDERS, Graph, InputError
 from simulator import Results, UserAgent, run
 from simulator.experiments.results import versions
+from simulator.experiments.sweep.pool import ThisProcess
 from tests.networks import random_network, random_posts
 
+STORED = Path(__file__).parents[1] / "stored/format_1"
 SMALL = ["quickstart", "--set", "data.synthetic.users=200", "--set", "steps=3"]
 SMALL_TABLE = {"steps": 6, "data": {"synthetic": {"users": 200}}}
 
@@ -57,9 +60,58 @@ def test_an_input_is_never_overwritten(weakties):
     for arguments in (
         ["run", "quickstart", "--set", "data.edges=links.csv", "--out", "."],
         ["recommend", "links.csv", "--out", "links.csv"],
+        ["evaluate", "edges.txt", "-r", "bm25", "--set", "edges=links.csv", "--out", "links.csv"],
     ):
-        assert weakties(*arguments, "--overwrite").status == 2
+        assert re.search("an input|named twice", weakties(*arguments, "--overwrite").err)
     assert Path("links.csv").read_text() == "a,b\nb,c\n"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["run", *SMALL],
+        ["sweep", *SMALL],
+        ["calibrate", *SMALL],
+        ["recommend", "edges.txt"],
+        ["evaluate", "edges.txt", "-r", "bm25"],
+        ["export", STORED / "run"],
+    ],
+    ids=lambda arguments: arguments[0],
+)
+@pytest.mark.parametrize("out", ["notes/out.csv", "notes/deeper/out.csv"])
+def test_an_output_under_a_file_is_refused_before_any_work(weakties, arguments, out):
+    Path("edges.txt").write_text("a b\nb c\n")
+    Path("notes").write_text("mine")
+    message = "weakties: notes is a file, and not a folder. Choose another place.\n"
+    assert weakties(*arguments, "--out", out, "--overwrite") == (2, "", message)
+
+
+@pytest.mark.parametrize("earlier", ["run", "sweep"])
+@pytest.mark.parametrize("later", ["run", "sweep"])
+def test_overwriting_leaves_nothing_of_earlier_results_and_all_else(
+    weakties, monkeypatch, earlier, later
+):
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+    monkeypatch.setattr("simulator.experiments.redrawing.save_figure", lambda _, file: file.touch())
+    monkeypatch.setattr(
+        "simulator.experiments.sweep.running.Processes", lambda *_, **__: ThisProcess()
+    )
+    folder = shutil.copytree(STORED / earlier, Path("out"))
+    (folder / "figures").mkdir()
+    assert weakties("report", folder, "--figures", "pdf").out.count(".pdf") > 5
+    own = {folder / "figures/my_plot_over_time.pdf", folder / "figures/links.txt", folder / "a.csv"}
+    for file in own:
+        file.touch()
+
+    def files(folder):
+        return {
+            file.relative_to(folder) for file in folder.rglob("*.*") if "runs" not in file.parts
+        }
+
+    for out in (folder, "fresh"):
+        arguments = [*SMALL, "--set=steps=0", "--set=sweep.replicates=1", "--overwrite"]
+        assert weakties(later, *arguments, "--out", out).status == 0
+    assert files(folder) == files(Path("fresh")) | {file.relative_to(folder) for file in own}
 
 
 @pytest.mark.parametrize("assignment", ["steps=many", "data.posts=none.csv", "acceptance.name=al"])
@@ -176,6 +228,31 @@ def test_help_imports_no_numerical_library():
     outcome = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "recommend" in outcome.stdout
     assert not re.search(r"\b(numpy|pandas|numba|mesa|pydantic)\b", outcome.stderr)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "needed"),
+    [
+        (["recommend", "edges.txt", "--out", "lists.csv"], set()),
+        (["evaluate", "edges.txt", "-r", "bm25"], {"sknetwork", "networkx"}),
+        (["inspect", "edges.txt"], set()),
+        (["list"], set()),
+        (["report", "stored/run"], {"matplotlib"}),
+        (["report", "stored/sweep"], {"matplotlib"}),
+        (["export", "stored/run", "--out", "network.gexf"], {"sknetwork"}),
+    ],
+    ids=str,
+)
+def test_a_command_imports_only_the_slow_libraries_that_it_uses(arguments, needed, tmp_path):
+    shutil.copytree(STORED, tmp_path / "stored")
+    edges = random_network(1, 40, 0.2, directed=True).edges
+    (tmp_path / "edges.txt").write_text("".join(f"{u} {v}\n" for u, v in edges))
+    command = [sys.executable, "-X", "importtime", "-m", "simulator", *arguments]
+    outcome = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    loaded = set(re.findall(r"\| +(\w+)$", outcome.stderr, re.MULTILINE))
+    slow = {"mesa", "sknetwork", "matplotlib", "networkx", "lightgbm", "solara", "pooch"}
+    assert "pandas" in loaded
+    assert loaded & slow <= needed
 
 
 @pytest.mark.parametrize(

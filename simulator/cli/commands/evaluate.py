@@ -57,18 +57,23 @@ def command(
 
     from recommenders import InputError
     from recommenders.components import as_nested
+    from recommenders.settings import plain_name
     from simulator.cli.terminal import say
-    from simulator.data.writing import refuse_to_overwrite, write_csv
+    from simulator.data.writing import write_csv
     from simulator.experiments.evaluation import evaluate
     from simulator.experiments.evaluation_text import describe
+    from simulator.experiments.outputs import check_file
+    from simulator.scenario_file import PATH_KEYS
 
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"--plot must end in .png, .svg or .pdf, not '{plot.name}'.")
-    files = [path.resolve() for path in (edges, test, users, out, plot) if path]
+    data = as_nested(each.removeprefix("data.") for each in settings or ())
+    named = [Path(str(data[key])) for key in data if f"data.{plain_name(key)}" in PATH_KEYS]
+    files = [p.expanduser().resolve() for p in (edges, test, users, out, plot, *named) if p]
     for path in filter(None, (out, plot)):
         if files.count(path.resolve()) > 1:
             raise InputError(f"{path} is named twice. Each output needs a file of its own.")
-        refuse_to_overwrite(path, overwrite)
+        check_file(path, overwrite)
 
     with Console(stderr=True).status("") as status:
         evaluation = evaluate(
@@ -83,7 +88,7 @@ def command(
             tune=tune,
             seed=seed,
             recommend_followers=recommend_followers,
-            data=as_nested(each.removeprefix("data.") for each in settings or ()),
+            data=data,
             progress=lambda doing: status.update(Text(doing)),
             note=lambda fact: say(fact, "dim", aside=True),
         )

@@ -29,7 +29,8 @@ def command(
     from recommenders import RECOMMENDERS, RERANKERS, InputError
     from simulator.cli.terminal import say
     from simulator.data.loading import load_dataset
-    from simulator.data.writing import refuse_to_overwrite, write_csv
+    from simulator.data.writing import write_csv
+    from simulator.experiments.outputs import check_file
     from simulator.preparation import find_communities
     from simulator.scenario_file import load_scenario, parse_assignments
 
@@ -44,11 +45,9 @@ def command(
         },
         parse_assignments(assignments or []),
     )
-    if out.resolve() in {path.resolve() for _, path in settings.data if isinstance(path, Path)}:
-        raise InputError(f"{out} is an input. Choose another name for the lists.")
     if not out.name.lower().removesuffix(".gz").endswith(".csv"):
         raise InputError(f"{out}: the lists are CSV, so the name must end in .csv or .csv.gz.")
-    refuse_to_overwrite(out, overwrite)
+    check_file(out, overwrite, settings.data.files().values())
     dataset = load_dataset(settings.data)
     for note in dataset.provenance.notes:
         say(note, "dim", aside=True)

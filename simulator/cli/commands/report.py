@@ -23,7 +23,7 @@ def command(
 ) -> None:
     """Draw a report again from stored results. Of a stopped sweep, from the runs that it has."""
     from simulator.cli.terminal import say
-    from simulator.experiments.sweep.redrawing import redraw
+    from simulator.experiments.redrawing import redraw
 
     for file in redraw(folder, figures, overwrite):
         say(f"Wrote {file}")

@@ -95,9 +95,8 @@ def _list_runs(sweep: "Sweep") -> None:
 
 def _summarise(results: "SweepResults") -> None:
     from simulator.cli.terminal import say, show_table
-    from simulator.experiments.results import MANIFEST, REPORT
+    from simulator.experiments.results import EFFECTS, MANIFEST, REPORT
     from simulator.experiments.sweep.report import effect_rows, effect_text
-    from simulator.experiments.sweep.store import EFFECTS
     from simulator.experiments.sweep.summary import Summary
 
     manifest, summary = results.manifest, Summary(results)

@@ -9,9 +9,15 @@ from pydantic import Field
 from recommenders import InputError
 from recommenders.errors import unknown
 from recommenders.settings import Settings, explained, plain_name
-from simulator.data.settings import DataSettings
 from simulator.scenario import Scenario
-from simulator.scenario_file import Source, find_scenario, load_scenario, parse_assignments
+from simulator.scenario_file import (
+    PATH_KEYS,
+    Source,
+    find_scenario,
+    key_parts,
+    load_scenario,
+    parse_assignments,
+)
 
 ARM = "arm"
 MOST_RUNS = 100_000
@@ -38,7 +44,7 @@ class Design(Settings):
 
 def load_design(source: Source, changes: Mapping[str, Any]) -> tuple[Scenario, Design]:
     """The scenario that all arms start from, and what they vary."""
-    changed = {_keys(key): value for key, value in changes.items()}
+    changed = {key_parts(key): value for key, value in changes.items()}
     fixed = {".".join(keys): value for keys, value in changed.items() if keys[0] != "sweep"}
     base = load_scenario(source, fixed)
     is_file = isinstance(source, str | Path)
@@ -47,7 +53,7 @@ def load_design(source: Source, changes: Mapping[str, Any]) -> tuple[Scenario, D
 
     for key, value in fixed.items():
         # A key that is set by hand is no longer varied.
-        for keys, inner in _leaves(_keys(key), value):
+        for keys, inner in _leaves(key_parts(key), value):
             # Inside a table that is swept whole, it is set in every arm.
             inside = any(keys[:end] in table for end in range(1, len(keys))) and keys[-1] != "name"
             if (keys in table or inside) and inner is not None:
@@ -65,15 +71,11 @@ def load_design(source: Source, changes: Mapping[str, Any]) -> tuple[Scenario, D
         return base, Design.model_validate(_sorted_out(table))
 
 
-def _keys(dotted: str) -> Keys:
-    return tuple(plain_name(part.strip("\"' ")) for part in dotted.split("."))
-
-
 def _leaves(keys: Keys, value: Any) -> Iterator[tuple[Keys, Any]]:
     """Nested tables and quoted dotted keys, alike. An arm's name stays as it was typed."""
     if isinstance(value, Mapping) and (value or not keys):
         for key, inner in value.items():
-            yield from _leaves(keys + ((key,) if keys == ("arms",) else _keys(key)), inner)
+            yield from _leaves(keys + ((key,) if keys == ("arms",) else key_parts(key)), inner)
     else:
         yield keys, value
 
@@ -81,7 +83,7 @@ def _leaves(keys: Keys, value: Any) -> Iterator[tuple[Keys, Any]]:
 def _overlap(old: Keys, new: Keys) -> bool:
     """Whether setting `new` takes the place of `old`."""
     return (
-        _keys(".".join(old))[: len(new)] == new
+        key_parts(".".join(old))[: len(new)] == new
         or (*old, "name") == new
         or (old[0] == "control" == new[0] and len(old) == 1)
     )
@@ -96,9 +98,8 @@ def _anchored(keys: Keys, value: Any, folder: Path) -> Any:
         items = value.tolist() if hasattr(value, "tolist") else value
         return [_anchored(keys, item, folder) for item in items]
     if isinstance(value, Mapping):
-        return {key: _anchored(keys + _keys(key), value[key], folder) for key in value}
-    field = DataSettings.model_fields.get(keys[-1])
-    is_path = keys[-2:-1] == ("data",) and field and field.annotation == Path | None
+        return {key: _anchored(keys + key_parts(key), value[key], folder) for key in value}
+    is_path = ".".join(keys[-2:]) in PATH_KEYS
     return folder / Path(value).expanduser() if is_path and value else value
 
 

@@ -17,12 +17,11 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from recommenders.components import Component, import_class
+from recommenders.components import Component
 from recommenders.rerankers.weak_ties import NoReranker, SwapReranker
 from recommenders.settings import Settings
-from simulator.agents import UserAgent
 from simulator.data.dataset import Dataset, Provenance
-from simulator.scenario import Scenario
+from simulator.scenario import Scenario, agent_class
 
 
 def digest(value: Any) -> str:
@@ -68,13 +67,13 @@ def simplest(settings: Scenario) -> Scenario:
 def settings_table(settings: Scenario) -> dict[str, Any]:
     """Every setting, with `true` in place of each input's path."""
     table = settings.model_dump(mode="json", exclude={"sweep"})
-    table["data"] |= {key: True for key, value in settings.data if isinstance(value, Path)}
+    table["data"] |= dict.fromkeys(settings.data.files(), True)
     return table
 
 
 def own_classes(settings: Scenario) -> list[type]:
     """The classes of a run that are not part of weakties."""
-    found = [import_class(settings.agent, UserAgent)] if settings.agent else []
+    found = [agent_class(settings.agent)] if settings.agent else []
     return [kind for kind in (*found, *_components(settings)) if not _is_ours(kind.__module__)]
 
 

@@ -1,6 +1,5 @@
 """Where runs are computed: the contract, and the workers of this machine."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -18,6 +17,7 @@ from simulator.data.dataset import Dataset
 from simulator.experiments.sweep import worker
 from simulator.experiments.sweep.plan import Run
 from simulator.experiments.sweep.worker import Outcome
+from simulator.startup import import_for_good
 
 
 class WorkerLost(Exception):
@@ -107,8 +107,7 @@ def _ask(process: BaseProcess, connection: Connection, arguments: tuple[Any, ...
 
 def _serve(connection: Connection) -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    # The collection after each run need not look through the libraries again.
-    gc.freeze()
+    import_for_good("simulator.model")
     while True:
         connection.send(worker.perform(*connection.recv()))
 

@@ -8,9 +8,9 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from simulator.experiments.page import number, write_page
-from simulator.experiments.results import REPORT, Results
+from simulator.experiments.results import BESIDE_RANDOM, EFFECTS, EQUAL_LINKS, REPORT, Results, slug
 from simulator.experiments.style import styled
-from simulator.experiments.sweep import figures, store
+from simulator.experiments.sweep import figures
 from simulator.experiments.sweep.arms import describe
 from simulator.experiments.sweep.summary import Summary, name_of
 from simulator.experiments.sweep.tables import OF_THE_STEP
@@ -83,10 +83,6 @@ def _in_plates(groups: dict[str, list[str]]) -> Iterator[tuple[str, list[str]]]:
             yield title + f" {page}" * (page > 1), columns[first : first + _MOST_PANELS]
 
 
-def slug(title: str) -> str:
-    return "".join(letter if letter.isalnum() else "_" for letter in title.lower())
-
-
 def effect_rows(summary: Summary, file: str) -> list[tuple[str, dict[str, Any]]]:
     """Each compared arm's name, and its row of the file for each measure."""
     table = summary.results.table(file, [*summary.keys, "measure"])
@@ -134,7 +130,7 @@ def write_sweep_report(results: Results) -> None:
             most_arms_drawn=_MOST_ARMS_DRAWN,
             headline=summary.having(*HEADLINE),
             others=[m for m in summary.measures if m not in HEADLINE and summary.moves(m)],
-            effects=effect_rows(summary, store.EFFECTS),
-            equal_links=effect_rows(summary, store.EQUAL_LINKS),
-            beside_random=effect_rows(summary, store.BESIDE_RANDOM),
+            effects=effect_rows(summary, EFFECTS),
+            equal_links=effect_rows(summary, EQUAL_LINKS),
+            beside_random=effect_rows(summary, BESIDE_RANDOM),
         )

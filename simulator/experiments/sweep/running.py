@@ -5,13 +5,13 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from recommenders import InputError
 from recommenders.compiled import thread_count
-from simulator.experiments.results import REPORT, write_manifest
+from simulator.experiments.outputs import Destination
+from simulator.experiments.results import REPORT, SWEEP_FILES, Results, discard, write_manifest
 from simulator.experiments.sweep import store
 from simulator.experiments.sweep.arms import describe, without_control
 from simulator.experiments.sweep.dispatch import compute
@@ -39,9 +39,8 @@ class Sweep:
     ) -> None:
         self._began = time.perf_counter()
         self.plan = Plan(scenario, changes or {}, in_memory)
-        place = None if out is None else Path(out)
-        self._choose_folder = partial(store.choose_folder, self.plan, place, overwrite)
-        self.folder = self._choose_folder()
+        self._destination = Destination(self.plan.manifest["name"], SWEEP_FILES, out, overwrite)
+        self.folder = store.choose_folder(self.plan, self._destination)
         self._stored = dict(store.stored_runs(self.plan, self.folder))
         self.missing = [run for key, run in self.plan.runs.items() if key not in self._stored]
 
@@ -75,11 +74,15 @@ class Sweep:
 
     def _claim_folder(self, manifest: dict[str, Any]) -> None:
         # Other results may have taken it since, as while a scheduler was being reached.
-        self.folder = self._choose_folder()
-        # Tables that this sweep will make again stay until it has. Any others were given up.
-        going_on = store.continues(self.plan, self.folder)
-        for file in [REPORT] if going_on else store.SWEEP_FILES:
-            (self.folder / file).unlink(missing_ok=True)
+        self.folder = store.choose_folder(self.plan, self._destination)
+        if store.continues(self.plan, self.folder):
+            # Its tables stay until they are made again.
+            (self.folder / REPORT).unlink(missing_ok=True)
+            if self._destination.overwrite:
+                for figure in Results.open(self.folder).figure_files():
+                    figure.unlink()
+        else:
+            discard(self.folder, SWEEP_FILES)
         write_manifest(manifest, self.folder)
         for key, home in self._stored.items():
             if home != self.folder:

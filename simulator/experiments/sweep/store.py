@@ -1,28 +1,21 @@
 """A sweep's folder: which one it is, and the finished runs in it."""
 
 import json
-import re
 import shutil
 from collections.abc import Iterator
-from itertools import count
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from recommenders import InputError
 from simulator.data.writing import atomically, write_csv
-from simulator.experiments.results import FORMAT_VERSION, MANIFEST, RUN_FILES, Results, check_folder
+from simulator.experiments.outputs import Destination, earlier_folders
+from simulator.experiments.results import FORMAT_VERSION, MANIFEST, Results
 from simulator.experiments.sweep.identity import settings_table
 from simulator.experiments.sweep.plan import Plan, Run
 from simulator.experiments.sweep.worker import Finished
 
 RUNS = "runs"
-EFFECTS, EQUAL_LINKS, BESIDE_RANDOM, RANDOM_METRICS = _OWN_FILES = (
-    "effects.csv",
-    "effects_equal_links.csv",
-    "effects_beside_random.csv",
-    "random_metrics.csv",
-)
-SWEEP_FILES = (*RUN_FILES, *_OWN_FILES)
 
 
 def run_file(folder: Path, key: str) -> Path:
@@ -74,34 +67,25 @@ def continues(plan: Plan, folder: Path) -> bool:
     return run_keys(manifest) - failed <= plan.runs.keys()
 
 
-def choose_folder(plan: Plan, out: Path | None, overwrite: bool) -> Path:
-    """Nothing is made or changed."""
-    name = plan.manifest["name"]
-    if out is None and not overwrite:
-        taken = [folder for folder in _siblings(name) if continues(plan, folder)]
-        numbered = (Path("outputs", name + f"-{n}" * (n > 1)) for n in count(1))
-        return taken[0] if taken else next(folder for folder in numbered if not folder.exists())
-    folder = out or Path("outputs", name)
-    going_on = continues(plan, folder)
-    if not (going_on or overwrite) and (folder / MANIFEST).is_file():
+def choose_folder(plan: Plan, destination: Destination) -> Path:
+    """One that this sweep continues, or else as for any results. Nothing is made or changed."""
+    fixed = destination.fixed
+    for folder in [fixed] if fixed else earlier_folders(destination.name):
+        if continues(plan, folder):
+            destination = replace(destination, out=folder, overwrite=True)
+            break
+    if fixed and not destination.overwrite and (fixed / MANIFEST).is_file():
         raise InputError(
-            f"{folder} holds results with other settings, data or code, or with more arms or "
+            f"{fixed} holds results with other settings, data or code, or with more arms or "
             "replicates. Choose another folder, or pass --overwrite to replace its tables."
         )
-    for settings in {arm.settings.data: arm.settings for arm in plan.arms}.values():
-        check_folder(folder, SWEEP_FILES, settings, overwrite or going_on)
-    return folder
-
-
-def _siblings(name: str) -> list[Path]:
-    pattern = re.compile(re.escape(name) + r"(-\d+)?")
-    found = [folder for folder in Path("outputs").glob("*") if pattern.fullmatch(folder.name)]
-    return sorted(found, key=lambda folder: (len(folder.name), folder.name))
+    inputs = {file for arm in plan.arms for file in arm.settings.data.files().values()}
+    return destination.choose(inputs)
 
 
 def stored_runs(plan: Plan, folder: Path) -> Iterator[tuple[str, Path]]:
     """The runs that are done, each with its folder: this one, or the scenario's other ones."""
-    folders = [folder, *_siblings(plan.manifest["name"])]
+    folders = [folder, *earlier_folders(plan.manifest["name"])]
     folders = [place for place in folders if (place / RUNS).is_dir()]
     for key in plan.runs:
         if home := next((place for place in folders if read_run(place, key)), None):

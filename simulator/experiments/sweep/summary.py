@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from recommenders.compiled import Array
-from simulator.experiments.results import METRICS, Results
-from simulator.experiments.sweep import store
+from simulator.experiments.results import METRICS, RANDOM_METRICS, Results
 from simulator.experiments.sweep.effects import Curves, Estimate, estimate
 from simulator.experiments.sweep.tables import curves_by_arm, measure_columns
-from simulator.recorder import measure_of
+from simulator.measure_names import measure_of
 
 STRENGTH = "reranker.strength"
 
@@ -57,7 +56,7 @@ class Summary:
     def __init__(self, results: Results) -> None:
         self.results, self.design = results, results.manifest["sweep"]
         self.keys: list[str] = self.design["keys"]
-        metrics, random = (results.table(f, self.keys) for f in (METRICS, store.RANDOM_METRICS))
+        metrics, random = (results.table(f, self.keys) for f in (METRICS, RANDOM_METRICS))
         self.measures = [
             m for m in measure_columns(self.design, metrics) if metrics[m].notna().any()
         ]

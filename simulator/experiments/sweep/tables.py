@@ -10,11 +10,20 @@ import pandas as pd
 
 from recommenders import InputError
 from simulator.data.writing import atomically, guard_formulas, write_csv
-from simulator.experiments.results import METRICS, USER_METRICS, Results, write_manifest
+from simulator.experiments.results import (
+    BESIDE_RANDOM,
+    EFFECTS,
+    EQUAL_LINKS,
+    METRICS,
+    RANDOM_METRICS,
+    USER_METRICS,
+    Results,
+    write_manifest,
+)
 from simulator.experiments.sweep import effects, store
 from simulator.experiments.sweep.arms import describe
 from simulator.experiments.sweep.effects import Curves
-from simulator.recorder import measure_of
+from simulator.measure_names import measure_of
 
 REPLICATE = "replicate"
 OF_THE_STEP = ("Growth", "Accuracy")
@@ -26,15 +35,15 @@ class SweepResults(Results):
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        return self.table(store.EFFECTS)
+        return self.table(EFFECTS)
 
     @cached_property
     def effects_equal_links(self) -> pd.DataFrame:
-        return self.table(store.EQUAL_LINKS)
+        return self.table(EQUAL_LINKS)
 
     @cached_property
     def effects_beside_random(self) -> pd.DataFrame:
-        return self.table(store.BESIDE_RANDOM)
+        return self.table(BESIDE_RANDOM)
 
 
 def write_tables(folder: Path, manifest: dict[str, Any]) -> SweepResults:
@@ -54,7 +63,7 @@ def write_tables(folder: Path, manifest: dict[str, Any]) -> SweepResults:
 
     metrics, random = gathered("runs"), gathered("random_runs")
     write_csv(metrics, folder / METRICS)
-    write_csv(random, folder / store.RANDOM_METRICS)
+    write_csv(random, folder / RANDOM_METRICS)
     for file, table in _effects(sweep, described, metrics, random).items():
         write_csv(table, folder / file)
     _write_user_metrics(folder, sweep, done)
@@ -113,14 +122,14 @@ def _effects(
     lasting = [m for m in measures if described[measure_of(m)[0]]["section"] not in OF_THE_STEP]
     curves, twins = (curves_by_arm(sweep, table, measures) for table in (metrics, random))
     parts: dict[str, list[pd.DataFrame]] = {
-        file: [] for file in (store.EFFECTS, store.EQUAL_LINKS, store.BESIDE_RANDOM)
+        file: [] for file in (EFFECTS, EQUAL_LINKS, BESIDE_RANDOM)
     }
 
     def add(file: str, arm: dict[str, Any], control: str, pairs: list[Any]) -> None:
         if not pairs:
             return
         table = effects.paired(pairs, measures, sweep["confidence"])
-        if file != store.EFFECTS:
+        if file != EFFECTS:
             added = table.loc[table["measure"] == "added", "value"].iloc[0]
             table = table[table["measure"].isin(lasting)].assign(added=added)
         parts[file].append(table.assign(**arm["labels"], control=control))
@@ -130,18 +139,16 @@ def _effects(
         own, control = curves[index], arm["control"]
         if control not in (None, index):
             name = describe(arms[control]["labels"])
-            add(store.EFFECTS, arm, name, effects.at_last_step(own, curves[control]))
-            add(store.EQUAL_LINKS, arm, name, effects.at_equal_links(own, curves[control], added))
+            add(EFFECTS, arm, name, effects.at_last_step(own, curves[control]))
+            add(EQUAL_LINKS, arm, name, effects.at_equal_links(own, curves[control], added))
         if arm["random_runs"] != arm["runs"]:
-            add(
-                store.BESIDE_RANDOM, arm, "random", effects.at_equal_links(own, twins[index], added)
-            )
+            add(BESIDE_RANDOM, arm, "random", effects.at_equal_links(own, twins[index], added))
 
     def joined(file: str) -> pd.DataFrame:
         columns = [
             *sweep["keys"],
             "control",
-            *["added"] * (file != store.EFFECTS),
+            *["added"] * (file != EFFECTS),
             *effects.COLUMNS,
         ]
         return pd.concat(parts[file] or [pd.DataFrame()]).reindex(columns=columns)

@@ -15,7 +15,6 @@ from recommenders import Communities, InputError
 from simulator import preparation
 from simulator.data.dataset import Dataset
 from simulator.experiments.sweep.plan import Run
-from simulator.model import SocialNetwork
 from simulator.service import FirstFit
 
 
@@ -83,6 +82,9 @@ def perform(run: Run, dataset: Dataset | None, threads: int | None) -> Outcome:
 
 
 def _simulate(run: Run, held: _Held) -> Finished:
+    # The process that plans a sweep, or draws its report, has no use for Mesa.
+    from simulator.model import SocialNetwork
+
     began, settings = time.perf_counter(), run.settings
     search = (settings.communities, settings.seed)
     if search not in held.communities:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from simulator.data.writing import refuse_to_overwrite
-from simulator.experiments.results import REPORT, Results
+from simulator.experiments.outputs import check_file
+from simulator.experiments.results import FIGURES, REPORT, Results, slug
 from simulator.experiments.run_report import panels, write_run_report
 from simulator.experiments.style import save_figure, styled
-from simulator.experiments.sweep.report import plates, slug, write_sweep_report
+from simulator.experiments.sweep.report import plates, write_sweep_report
 from simulator.experiments.sweep.summary import Summary
 from simulator.experiments.sweep.tables import write_tables
 
@@ -24,9 +24,9 @@ def redraw(folder: str | Path, figures: str | None = None, overwrite: bool = Fal
         results = write_tables(results.folder, results.manifest)
     with styled():
         drawn = (_sweep_figures if is_sweep else _run_figures)(results) if figures else {}
-        files = {results.folder / "figures" / f"{name}.{figures}": drawn[name] for name in drawn}
+        files = {results.folder / FIGURES / f"{name}.{figures}": drawn[name] for name in drawn}
         for file in files:
-            refuse_to_overwrite(file, overwrite)
+            check_file(file, overwrite)
         for file, figure in files.items():
             save_figure(figure, file)
     (write_sweep_report if is_sweep else write_run_report)(results)
