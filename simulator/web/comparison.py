@@ -1,6 +1,6 @@
 """A run, and the runs with the same seed that it is set against."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -8,10 +8,8 @@ from recommenders import Links
 from recommenders.compiled import in_parallel
 from simulator.model import SocialNetwork
 from simulator.scenario import Scenario
-from simulator.scenario_file import load_scenario
-from simulator.web.world import World
+from simulator.web.world import CONTROL, PLAIN, RUN, World, runs_of
 
-RUN, PLAIN, CONTROL = "run", "plain", "control"
 TITLES = {RUN: "This run", PLAIN: "Without reranker", CONTROL: "No recommender"}
 
 
@@ -26,15 +24,16 @@ class Record(NamedTuple):
 
 class Comparison:
     def __init__(self, world: World, settings: Scenario, with_plain: bool) -> None:
-        self._world = world
+        world.check_memory(settings)
+        self._world, self._runs = world, runs_of(settings)
         self.settings = settings
         self.layout = world.layout(settings)
         self.models = {RUN: world.model(settings)}
         """By kind. All are at the same step."""
         self.accepted: dict[str, list[Links]] = {RUN: []}
         """By kind and step. Where two users accept one undirected link, the history has one."""
-        if settings.recommender.name != "none":
-            self._add(CONTROL, {"recommender": "none", "reranker": "none"})
+        if CONTROL in self._runs:
+            self._add(CONTROL)
         self.compare_with_plain(with_plain)
 
     @property
@@ -43,13 +42,13 @@ class Comparison:
 
     @property
     def is_reranked(self) -> bool:
-        return "none" not in (self.settings.recommender.name, self.settings.reranker.name)
+        return PLAIN in self._runs
 
     def compare_with_plain(self, wanted: bool) -> None:
         if not (wanted and self.is_reranked):
             self.models.pop(PLAIN, None)
         elif PLAIN not in self.models:
-            self._add(PLAIN, {"reranker": "none"})
+            self._add(PLAIN)
 
     def step(self) -> None:
         # Side by side, so that one run's serial parts leave no core idle.
@@ -69,8 +68,8 @@ class Comparison:
             for kind, model in self.models.items()
         ]
 
-    def _add(self, kind: str, changes: dict[str, Any]) -> None:
-        model = self._world.model(load_scenario(self.settings, changes))
+    def _add(self, kind: str) -> None:
+        model = self._world.model(self._runs[kind])
         self.accepted[kind] = []
         while model.steps < self.run.steps:
             self._advance(kind, model)

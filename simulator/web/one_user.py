@@ -9,8 +9,9 @@ import pandas as pd
 
 from recommenders.compiled import Array
 from simulator.model import SocialNetwork
-from simulator.web.comparison import CONTROL, Comparison
+from simulator.web.comparison import Comparison
 from simulator.web.layout import Layout
+from simulator.web.world import CONTROL
 
 _MOST_SHOWN = 40
 _MOST_LISTED = 100

@@ -12,11 +12,11 @@ from simulator.scenario import Scenario
 from simulator.scenario_file import to_toml
 from simulator.web import controls, network
 from simulator.web.charts import charts
-from simulator.web.comparison import RUN, Comparison, Record
+from simulator.web.comparison import Comparison, Record
 from simulator.web.one_hashtag import describe_hashtag
 from simulator.web.one_user import describe_user
 from simulator.web.story import story
-from simulator.web.world import World
+from simulator.web.world import RUN, World
 
 MOST_PINS = 4
 

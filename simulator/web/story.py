@@ -2,8 +2,9 @@
 
 from simulator.history import RECOMMENDED, UNFOLLOWED
 from simulator.model import SocialNetwork
-from simulator.web.comparison import PLAIN, RUN, Comparison
+from simulator.web.comparison import Comparison
 from simulator.web.network import are_weak
+from simulator.web.world import PLAIN, RUN
 
 
 def story(comparison: Comparison, viewed: str) -> str:

@@ -1,15 +1,30 @@
 """What all tabs share, and none changes: the data, its communities and where users are drawn."""
 
+from collections import Counter
 from functools import lru_cache
 from typing import Any
 
 from recommenders import Communities
+from recommenders.memory import require_memory
 from simulator import preparation
 from simulator.data.loading import load_dataset
+from simulator.footprint import memory_needs
 from simulator.model import SocialNetwork
 from simulator.scenario import Scenario
 from simulator.scenario_file import Source, load_scenario, scenario_name
 from simulator.web.layout import Layout, lay_out
+
+RUN, PLAIN, CONTROL = "run", "plain", "control"
+
+
+def runs_of(settings: Scenario) -> dict[str, Scenario]:
+    """By kind: the scenario itself, and those of the others that differ from it."""
+    runs = {RUN: settings}
+    if settings.recommender.name != "none":
+        if settings.reranker.name != "none":
+            runs[PLAIN] = load_scenario(settings, {"reranker": "none"})
+        runs[CONTROL] = load_scenario(settings, {"recommender": "none", "reranker": "none"})
+    return runs
 
 
 class World:
@@ -19,9 +34,17 @@ class World:
         """What a new tab starts from."""
         self.dataset = load_dataset(self.settings.data, **data)
         self.is_in_memory = bool(data)
+        self.check_memory(self.settings)
         # Communities depend on the seed, as they do under `weakties run`.
         self._for_seed = lru_cache(4)(self._arrange)
         preparation.check(self.settings, self.dataset, self._for_seed(self.settings.seed)[0])
+
+    def check_memory(self, settings: Scenario) -> None:
+        """A tab holds its runs side by side."""
+        needs = Counter[str]()
+        for run in runs_of(settings).values():
+            needs.update(memory_needs(run, self.dataset))  # type: ignore[arg-type]
+        require_memory(needs)
 
     def model(self, settings: Scenario) -> SocialNetwork:
         communities = self._for_seed(settings.seed)[0]

@@ -3,6 +3,7 @@
 import json
 import queue
 import threading
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from recommenders import Communities, Graph, InputError, Links
 from simulator import UserAgent, load_scenario
 from simulator.catalogue import FAMILIES
+from simulator.footprint import memory_needs
 from simulator.web import controls, network, page
 from simulator.web.layout import MOST_DISCS, lay_out
 from simulator.web.one_hashtag import journey
@@ -111,6 +113,18 @@ def test_two_users_who_accept_each_other_are_both_counted(directed):
     for label in model.labels[::30]:
         earlier = session.inspect("user", label)["inspected"]["earlier"]
         assert [person["label"] for person in earlier] == shown[label]
+
+
+def test_runs_that_fit_alone_but_not_side_by_side_are_refused(monkeypatch):
+    session = Session(World("quickstart", SMALL | {"recommender": "none"}))
+    run = load_scenario("quickstart", SMALL)
+    alone = sum(memory_needs(run, session.comparison.run.dataset).values())
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=1.1 * alone))
+    model_after(0)
+    with pytest.raises(InputError, match="GiB of memory"):
+        World("quickstart", SMALL)
+    with pytest.raises(InputError, match="GiB of memory"):
+        session.change("recommender.name", "bm25")
 
 
 def offered(settings):
