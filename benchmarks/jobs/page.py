@@ -1,4 +1,4 @@
-"""The page on conover2010, from a click in Chromium to the answer on the screen.
+"""The page: on conover2010 from a click in Chromium to the screen, and at size its server alone.
 
 A step is that of three runs: quickstart's, the same without its reranker, and the control.
 """
@@ -12,7 +12,10 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+from benchmarks import inputs
 from benchmarks.job import DATA, Job, Work
+from simulator.web.session import Session
+from simulator.web.world import World
 
 # It waits inside the browser, because the driver's own polling is too coarse.
 _PRESS = """async (page, [label, answer]) => {
@@ -29,7 +32,6 @@ def _open() -> Press:
     """Returns a function that presses a button, and waits until a selector's match is drawn."""
     from benchmarks.browser import chromium, window
     from simulator.web import server
-    from simulator.web.world import World
 
     # IPython, which Solara loads, needs a working directory that is still there at exit.
     os.chdir(tempfile.gettempdir())
@@ -70,8 +72,20 @@ def _pause() -> Work:
     return partial(press, "Pause", ".play[data-action=play]")
 
 
+def _session(data: str) -> Session:
+    return Session(World("quickstart", {"data": inputs.TABLES[data]}))
+
+
+def _first_frame(data: str) -> Work:
+    return lambda: _session(data).show()
+
+
+_SERVED = ["conover2010", "10k users", "100k users"]
+
 JOBS = [
     Job("compute and draw a step, best of steps 2–4", partial(_step, 0), repeats=3),
     Job("compute and draw a step, best of steps 18–20", partial(_step, 16), repeats=3),
     Job("pause while a step is computed", _pause, repeats=1, warm_up=False),
+    *inputs.on(_SERVED, "load the data and make the first frame", _first_frame, repeats=1),
+    *inputs.on(_SERVED, "compute a step", lambda data: _session(data).step, repeats=1),
 ]

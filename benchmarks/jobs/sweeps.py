@@ -2,25 +2,24 @@
 
 import os
 import shutil
-import subprocess
-import sys
 from functools import partial
 
-from benchmarks.job import DATA, Job, Work
+from benchmarks import inputs
+from benchmarks.job import Job, Work
 
 
 def _sweep(*options: str, threads: int | None = None) -> Work:
-    command = [sys.executable, "-m", "simulator", "sweep", "weak_ties"]
-    environment = os.environ | ({"WEAKTIES_THREADS": str(threads)} if threads else {})
+    if threads:
+        os.environ["WEAKTIES_THREADS"] = str(threads)
 
     def work(*options: str) -> None:
         # A sweep would use the runs of the last one again.
         shutil.rmtree("outputs", ignore_errors=True)
-        subprocess.run([*command, *options], env=environment, check=True, capture_output=True)
+        inputs.command("sweep", "weak_ties", *options)()
 
     # A small one compiles the kernels.
     work("--set=data.synthetic.users=200", "--set=sweep.replicates=1", "--workers=1")
-    return partial(work, f"--set=data.posts={DATA / 'conover2010/posts.csv.gz'}", *options)
+    return partial(work, *inputs.set_data("conover2010"), *options)
 
 
 JOBS = [
