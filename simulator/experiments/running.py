@@ -85,7 +85,8 @@ def store(model: SocialNetwork, finished: int, name: str, folder: Path, seconds:
         tables[results.USER_METRICS] = model.user_metrics
     results.discard(folder, results.RUN_FILES)
     for file, table in tables.items():
-        write_csv(table.iloc[: table["step"].searchsorted(finished, "right")], folder / file)
+        write = results.write_links if file == results.LINKS else write_csv
+        write(table.iloc[: table["step"].searchsorted(finished, "right")], folder / file)
 
     communities = model.communities
     manifest = results.new_manifest("run", name, model.settings, model.dataset) | {

@@ -9,10 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from recommenders import RECOMMENDERS, Graph, InputError
 from simulator import Results, UserAgent, run
-from simulator.experiments.results import versions
+from simulator.data.writing import write_csv
+from simulator.experiments.results import versions, write_links
 from simulator.experiments.sweep.pool import ThisProcess
 from tests.networks import random_network, random_posts
 
@@ -167,6 +170,17 @@ def test_users_text_stays_text(weakties):
     assert set(results.links.source) == set(results.user_metrics.user) == set(ids)
     assert not re.search(r"(^|,)\"?[=@]", Path("out/links.csv").read_text(), re.MULTILINE)
     assert "<script>" not in Path("out/report.html").read_text(encoding="utf-8")
+
+
+@given(st.lists(st.text("a1 ,\"\n\r'=-é", min_size=1, max_size=3), max_size=4))
+def test_links_are_stored_as_any_other_table(tmp_path, ids):
+    text = pd.Series(ids, dtype="str")
+    links = pd.DataFrame({"step": text.index, "source": text, "target": text, "origin": text})
+    write_links(links, tmp_path / "links.csv")
+    pd.testing.assert_frame_equal(Results(tmp_path, {}).links, links, check_dtype=bool(ids))
+    write_csv(links, tmp_path / "usual.csv")
+    if not re.search(r'[,"\n\r]', "".join(ids)):
+        assert (tmp_path / "links.csv").read_bytes() == (tmp_path / "usual.csv").read_bytes()
 
 
 def test_results_of_a_later_format_are_refused(tmp_path):
