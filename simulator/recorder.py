@@ -92,7 +92,7 @@ class Recorder:
 
     def _store(self, model: "SocialNetwork") -> None:
         if model.settings.record.users:
-            self._user_tables.append(_user_table(model))
+            self._user_tables.append(user_table(model))
         self.datacollector.collect(model)
 
 
@@ -104,7 +104,7 @@ def _column(values: list[Any]) -> pd.Series:
     return column.astype("Int64") if is_count else column
 
 
-def _user_table(model: "SocialNetwork") -> pd.DataFrame:
+def user_table(model: "SocialNetwork") -> pd.DataFrame:
     graph, communities = model.graph, model.communities
     table = pd.DataFrame(
         {

@@ -1,8 +1,13 @@
-"""Generating the synthetic population, and posts for a real network."""
+"""Generating the synthetic population, posts for a real network, and agents for users."""
 
 from functools import partial
+from typing import Any
 
+import mesa
+
+from benchmarks import inputs
 from benchmarks.job import DATA, Job, Work
+from simulator.agents import UserAgent, create_agents
 from simulator.data.loading import load_population
 from simulator.data.settings import DataSettings
 from simulator.data.synthetic.population import generate
@@ -10,17 +15,15 @@ from simulator.data.synthetic.posts import with_synthetic_posts
 from simulator.data.synthetic.settings import SyntheticSettings
 
 
-def _population(users: int) -> Work:
-    # A small one loads the kernels, which spares the large ones a run to warm up.
-    generate(SyntheticSettings(users=100), 0, 0.8)
-    return partial(generate, SyntheticSettings(users=users), 0, 0.8)
+def _population(size: str) -> Work:
+    return partial(generate, SyntheticSettings(users=inputs.SIZES[size]), 0, 0.8)
 
 
-def _networkx(users: int) -> Work:
+def _networkx(size: str) -> Work:
     """Its nearest model: heavy tails and triangles, with no direction, communities or posts."""
     import networkx as nx
 
-    return partial(nx.powerlaw_cluster_graph, users, 25, 0.3, seed=0)
+    return partial(nx.powerlaw_cluster_graph, inputs.SIZES[size], 25, 0.3, seed=0)
 
 
 def _posts() -> Work:
@@ -28,15 +31,19 @@ def _posts() -> Work:
     return partial(with_synthetic_posts, population, SyntheticSettings(), 0)
 
 
+def _agents(size: str) -> Work:
+    def work() -> object:
+        model: Any = mesa.Model(rng=0)
+        model.labels = range(inputs.SIZES[size])
+        return create_agents(model, UserAgent)
+
+    return work
+
+
+_SMALL, *_LARGE = inputs.SIZES
 JOBS = [
-    Job(
-        "generate 10k users",
-        partial(_population, 10_000),
-        rival=("NetworkX powerlaw_cluster_graph", partial(_networkx, 10_000)),
-        repeats=3,
-        warm_up=False,
-    ),
-    Job("generate 100k users", partial(_population, 100_000), repeats=3, warm_up=False),
-    Job("generate 1M users", partial(_population, 1_000_000), repeats=1, warm_up=False, large=True),
+    *inputs.on([_SMALL], "generate", _population, ("NetworkX powerlaw_cluster_graph", _networkx)),
+    *inputs.on(_LARGE, "generate", _population),
     Job("posts for twitter_1month, with Louvain", _posts),
+    *inputs.on(inputs.SIZES, "create agents", _agents),
 ]
