@@ -72,13 +72,12 @@ def keep_readers(
     channel: Channel, posts: Array, followers: Array, readers: Array, counts: Array
 ) -> int:
     """Write those `followers` who read any of the posts, and how many. Returns their number."""
+    key, chance = channel.read_key, channel.read_chance
     for index in range(len(followers)):
         counts[index] = 0
     for post in posts:
         for index in range(len(followers)):
-            counts[index] += _is_lucky(
-                channel.read_key, post, followers[index], channel.read_chance
-            )
+            counts[index] += _is_lucky(key, post, followers[index], chance)
     kept = np.uint64(0)
     for index in range(len(followers)):
         readers[kept], counts[kept] = followers[index], counts[index]

@@ -125,7 +125,8 @@ class Spread:
 
     @cached_property
     def _by_reposter(self) -> sp.csr_array:
-        return self.reposters.T.tocsr()
+        are_real = self.reposters is self.corpus.reposters
+        return self.corpus.by_reposter if are_real else self.reposters.T.tocsr()
 
     def _trace(self, posts: Array, only_reader: int) -> pd.DataFrame:
         rows = tracing.trace(self.channel, posts.astype(np.int64), int(only_reader))

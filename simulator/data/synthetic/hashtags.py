@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from recommenders.compiled import Array, helper, kernel
+from recommenders.compiled import Array, helper, in_parallel, kernel
 from recommenders.randomness import stream, uniform
 from simulator.data.synthetic.draws import below, draws, numbered, starts_of
 from simulator.data.synthetic.settings import SyntheticSettings
@@ -49,7 +49,8 @@ def draw_hashtags(
         )
         counts += geometric.astype(np.int64)
     keys = stream(seed, "synthetic hashtags"), stream(seed, "synthetic favourites")
-    tags = _draw(stocks, authors, starts_of(counts), *keys)
+    tags = np.empty(counts.sum(), np.int32)
+    in_parallel(_draw, stocks, authors, starts_of(counts), *keys, tags)
     is_used = np.bincount(tags) > 0
     names = numbered("tag", int(is_used.sum()))
     columns = (np.cumsum(is_used, dtype=np.int32) - 1)[tags]
@@ -58,9 +59,18 @@ def draw_hashtags(
 
 
 @kernel
-def _draw(stocks: _Stocks, authors: Array, starts: Array, key: int, favourites_key: int) -> Array:
-    tags = np.empty(starts[-1], np.int32)
-    for post, author in enumerate(authors):
+def _draw(
+    stocks: _Stocks,
+    authors: Array,
+    starts: Array,
+    key: int,
+    favourites_key: int,
+    tags: Array,
+    part: int,
+    parts: int,
+) -> None:
+    for post in range(len(authors) * part // parts, len(authors) * (part + 1) // parts):
+        author = authors[post]
         for slot in range(starts[post], starts[post + 1]):
             for attempt in range(TRIES):
                 draw = 6 * attempt
@@ -72,7 +82,6 @@ def _draw(stocks: _Stocks, authors: Array, starts: Array, key: int, favourites_k
                     tags[slot] = _hashtag(stocks, author, key, slot, draw + 2)
                 if tags[slot] not in tags[starts[post] : slot]:
                     break
-    return tags
 
 
 @helper
