@@ -35,10 +35,12 @@ def _named(prefix: str, numbers: Any) -> pa.Array:
     return pc.utf8_replace_slice(pa.array(numbers).cast(pa.string()), 0, 0, prefix)
 
 
-def links(users: int) -> Iterator[pa.Table]:
+def links(users: int, prefix: str = "") -> Iterator[pa.Table]:
     random = np.random.default_rng(0)
     for _ in range(20 * users // _BATCH):
-        ends = {end: _named("", _popular(random, users, _BATCH)) for end in ("source", "target")}
+        ends = {
+            end: _named(prefix, _popular(random, users, _BATCH)) for end in ("source", "target")
+        }
         yield pa.table(ends | {"timestamp": _FIRST_TIME + random.integers(10**7, size=_BATCH)})
 
 
@@ -195,6 +197,7 @@ def _jetstream_follow(link: dict[str, Any]) -> object:
 _ENDS = 'source="{source}" target="{target}"'
 WRITERS: dict[str, Writer] = {
     "links.csv": partial(as_csv, links),
+    "links, named users.csv": partial(as_csv, partial(links, prefix="user")),
     "links.csv.gz": partial(as_csv, links),
     "links, some comments.csv": partial(as_csv, links, between=b"# the next part\n"),
     "links.parquet": partial(as_parquet, links),

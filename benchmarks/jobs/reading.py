@@ -57,6 +57,7 @@ def _json_loads(path: Path) -> object:
 _CSV, _JSON = _pyarrow(_csv), ("json.loads alone", _json_loads)
 _FORMATS: dict[str, tuple[list[str], tuple[str, Reader] | None]] = {
     "links.csv": (_ALL, _CSV),
+    "links, named users.csv": (_ALL, _CSV),
     "links.csv.gz": (_MEDIUM, _CSV),
     "links, some comments.csv": (_MEDIUM, None),
     "links.parquet": (_ALL, _pyarrow(pyarrow.parquet.read_table)),

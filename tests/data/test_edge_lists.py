@@ -10,6 +10,7 @@ from unittest.mock import Mock
 
 import networkx as nx
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,6 +20,7 @@ from simulator.data import files
 from simulator.data.loading import load_dataset, load_population
 from simulator.data.settings import DataSettings
 from simulator.data.tabular import blocks, delimited, table
+from simulator.data.tabular.ids import Ids
 from simulator.data.writing import write_csv
 from tests.data.plain import events, notes, pairs, read, utc
 
@@ -79,6 +81,19 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path, text):
 )
 def test_headers_and_ids(tmp_path, text, expected):
     assert pairs(read(tmp_path, "links.csv", text)) == expected
+
+
+DIGITS = st.sampled_from([0, 1, 2, 7, 2**63, 2**64 - 1]).map(str) | st.sampled_from(
+    ["00", "07", "0x7", "+7", "-7", "-0", str(2**64)]
+)
+
+
+@given(st.lists(DIGITS, min_size=1, max_size=6))
+def test_ids_that_look_like_numbers_stay_exact(texts):
+    for values in (pa.array(texts), pa.chunked_array([texts[:2], texts[2:]], pa.large_string())):
+        ids = Ids.of(values)
+        assert ids.texts().to_pylist() == texts
+        assert sorted(ids.names.to_pylist()) == sorted(set(texts))
 
 
 def test_a_first_row_that_could_be_either_is_asked_about(tmp_path):

@@ -34,11 +34,18 @@ class Ids:
     def of(cls, values: pa.Array | pa.ChunkedArray) -> "Ids":
         if values.null_count == len(values):
             return cls.none(len(values))
-        encoded = pc.dictionary_encode(values)
+        numbers = _whole_numbers(values)
+        if numbers is not None and (most := pc.max(numbers).as_py()) < 4 * len(values):
+            # A place for each number fits the processor's caches long after a hash table does not.
+            places, used = np.asarray(numbers).view(np.int64), np.zeros(most + 1, bool)
+            used[places] = True
+            codes = (np.cumsum(used, dtype=np.int32) - 1).take(places)
+            return cls(codes, pa.array(np.flatnonzero(used)).cast(values.type))
+        encoded = pc.dictionary_encode(values if numbers is None else numbers)
         # The chunks share one dictionary.
         chunks = getattr(encoded, "chunks", [encoded])
         codes = pa.concat_arrays([chunk.indices for chunk in chunks])
-        return cls(codes.fill_null(-1).to_numpy(), chunks[-1].dictionary)
+        return cls(codes.fill_null(-1).to_numpy(), chunks[-1].dictionary.cast(values.type))
 
     @classmethod
     def none(cls, rows: int = 0) -> "Ids":
@@ -83,6 +90,23 @@ class Ids:
     def flagged(self, flags: Array) -> Array:
         """Each row's flag, given each name's."""
         return np.append(flags, False)[self.codes]
+
+
+def _whole_numbers(values: pa.Array | pa.ChunkedArray) -> Any:
+    """The values as numbers, which are quicker to tell apart. None unless that loses nothing."""
+    is_text = values.type in (pa.string(), TEXT)
+    if values.null_count or not (is_text or pa.types.is_integer(values.type)):
+        return None
+    try:
+        # A failing cast reads on through its chunk, so a few values are tried first.
+        values[:100].cast(pa.uint64())
+        numbers = values.cast(pa.uint64())
+    except pa.ArrowInvalid:
+        return None
+    # 007 is not 7, nor is 0x7.
+    if is_text and pc.any(pc.not_equal(values.filter(pc.less(values, "1")), "0")).as_py():
+        return None
+    return numbers
 
 
 def where(condition: pa.Array | pa.ChunkedArray) -> Array:
