@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from recommenders.compiled import Array
+from recommenders.compiled import Array, in_parallel
 from recommenders.links import Links
 from recommenders.memory import require_memory
 
@@ -26,8 +26,14 @@ class Lists:
     @classmethod
     def empty(cls, user_count: int, size: int) -> "Lists":
         require_memory({"Ask for shorter lists": user_count * size * BYTES_A_PLACE})
-        shape = (user_count, size)
-        return cls(np.full(shape, NOBODY, np.int32), np.full(shape, np.nan))
+        lists = cls(np.empty((user_count, size), np.int32), np.empty((user_count, size)))
+
+        def fill(part: int, parts: int) -> None:
+            rows = slice(user_count * part // parts, user_count * (part + 1) // parts)
+            lists.candidates[rows], lists.scores[rows] = NOBODY, np.nan
+
+        in_parallel(fill)
+        return lists
 
     @property
     def filled(self) -> Array:

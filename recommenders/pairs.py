@@ -1,41 +1,25 @@
 """Kernels that score given (user, candidate) pairs, where `top_k` finds the best ones."""
 
-import numpy as np
-
 from recommenders.compiled import Array, Rows, kernel, share_of
-from recommenders.top_k import Correction, corrected
+from recommenders.sparse_sums import clear, new_sums, place_of
+from recommenders.top_k import Product, multiply
 
 
 @kernel
-def pairs_of_product(
-    query: Rows,
-    query_weights: Array,
-    terms: Rows,
-    term_weights: Array,
-    correction: Correction,
-    pairs: Rows,
-    scores: Array,
-    part: int,
-    parts: int,
-) -> None:
-    """Fill `scores` where the pair shares a term. Sums run in the order of `top_of_product`."""
+def pairs_of_product(product: Product, pairs: Rows, scores: Array, part: int, parts: int) -> None:
+    """Fill `scores` where the pair shares a term."""
     user_count = len(pairs.starts) - 1
-    totals = np.empty(user_count)
+    sums = new_sums(user_count)
     for user in share_of(user_count, part, parts):
         first, end = pairs.starts[user], pairs.starts[user + 1]
         if first == end:
             continue
-        # Only the sums of the pairs are reset and read. Minus zero marks "no shared term".
+        lookup, count = multiply(product, user, sums)
         for pair in range(first, end):
-            totals[pairs.items[pair]] = -0.0
-        for entry in range(query.starts[user], query.starts[user + 1]):
-            term, weight = query.items[entry], query_weights[entry]
-            for posting in range(terms.starts[term], terms.starts[term + 1]):
-                totals[terms.items[posting]] += weight * term_weights[posting] + 0.0
-        for pair in range(first, end):
-            total = totals[pairs.items[pair]]
-            if total != 0 or not np.signbit(total):
-                scores[pair] = corrected(correction, user, pairs.items[pair], total)
+            place = place_of(sums, lookup, count, pairs.items[pair])
+            if place < count:
+                scores[pair] = sums.totals[place]
+        clear(sums, count)
 
 
 @kernel

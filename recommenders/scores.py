@@ -14,7 +14,7 @@ from recommenders.compiled import Array, Rows, in_parallel, rows_of
 from recommenders.errors import InputError
 from recommenders.lists import LONGEST_LIST, NOBODY, Lists
 from recommenders.randomness import stream
-from recommenders.top_k import Correction, Selection
+from recommenders.top_k import Correction, Product, Selection
 
 NO_CORRECTION = Correction(top_k.PLAIN, np.empty(0), np.empty(0))
 BATCH_USERS = 2**15
@@ -42,6 +42,29 @@ class Scores(ABC):
         )
         return lists
 
+    def top_matrix(
+        self, k: int, allowed: CandidateFilter, users: Array, tie_key: int
+    ) -> sp.csr_array:
+        """The lists of the linked, sorted `users`, as rows of a sparse matrix of scores."""
+        user_count = len(allowed.linked)
+        k = min(k, user_count)
+        if len(users) * k >= 2**31:
+            raise InputError(f"{k:,} others for each of {len(users):,} users are too many to hold.")
+        sizes = np.zeros(user_count + 1, np.int32)
+        items, values, end = np.empty(len(users) * k, np.int32), np.empty(len(users) * k), 0
+        for some in batches(users.astype(np.int32), BATCH_USERS):
+            # Kernels want a row for every user, but pages that are never written take no memory.
+            candidates, scores = np.empty((user_count, k), np.int32), np.empty((user_count, k))
+            candidates[some] = NOBODY
+            self.select(Selection(some, allowed, tie_key, candidates, scores))
+            candidates, scores = candidates[some], scores[some]
+            filled = candidates != NOBODY
+            sizes[some + 1] = filled.sum(axis=1)
+            first, end = end, end + int(filled.sum())
+            items[first:end], values[first:end] = candidates[filled], scores[filled]
+        entries = (values[:end], items[:end], sizes.cumsum(dtype=np.int32))
+        return sp.csr_array(entries, shape=(user_count, user_count))
+
     @abstractmethod
     def select(self, selection: Selection) -> None:
         """Fill the selection's lists through a kernel of `top_k`."""
@@ -62,27 +85,6 @@ def batches(users: Array, size: int) -> list[Array]:
 def users_of(wanted: Rows) -> Array:
     """The users who are in at least one pair."""
     return np.flatnonzero(np.diff(wanted.starts)).astype(np.int32)
-
-
-def matrix_of_lists(
-    user_count: int, users: Array, size: int, lists_of: Callable[[Array], tuple[Array, Array]]
-) -> sp.csr_array:
-    """A sparse users × users matrix of scores, from a batch of the sorted `users` at a time.
-
-    `lists_of` gives their candidates and scores, a row of `size` each, with NOBODY in empty places.
-    """
-    if len(users) * size >= 2**31:
-        raise InputError(f"{size:,} others for each of {len(users):,} users are too many to hold.")
-    sizes = np.zeros(user_count + 1, np.int32)
-    items, values, end = np.empty(len(users) * size, np.int32), np.empty(len(users) * size), 0
-    for some in batches(users.astype(np.int32), BATCH_USERS):
-        candidates, scores = lists_of(some)
-        filled = candidates != NOBODY
-        sizes[some + 1] = filled.sum(axis=1)
-        first, end = end, end + int(filled.sum())
-        items[first:end], values[first:end] = candidates[filled], scores[filled]
-    entries = (values[:end], items[:end], sizes.cumsum(dtype=np.int32))
-    return sp.csr_array(entries, shape=(user_count, user_count))
 
 
 def _require_shape(what: str, shape: tuple[int, ...], expected: tuple[int, ...]) -> None:
@@ -107,19 +109,19 @@ class ProductScores(Scores):
         return cls(sp.eye_array(scores.shape[0], format="csr"), scores)
 
     def select(self, selection: Selection) -> None:
-        in_parallel(top_k.top_of_product, *self.operands(len(selection.candidates)), selection)
+        in_parallel(top_k.top_of_product, self.product(len(selection.candidates)), selection)
 
     def of_pairs(self, wanted: Rows) -> Array:
         scores = np.full(len(wanted.items), np.nan)
-        in_parallel(pairs.pairs_of_product, *self.operands(len(wanted.starts) - 1), wanted, scores)
+        in_parallel(pairs.pairs_of_product, self.product(len(wanted.starts) - 1), wanted, scores)
         return scores
 
-    def operands(self, user_count: int) -> tuple[Rows, Array, Rows, Array, Correction]:
+    def product(self, user_count: int) -> Product:
         """The product as kernels take it."""
         query, terms = (sp.csr_array(part, dtype=np.float64) for part in (self.query, self.terms))
         _require_shape("query", query.shape, (user_count, terms.shape[0]))
         _require_shape("terms", terms.shape, (query.shape[1], user_count))
-        return rows_of(query), query.data, rows_of(terms), terms.data, self.correction
+        return Product(rows_of(query), query.data, rows_of(terms), terms.data, self.correction)
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,11 +38,12 @@ def tie_order(key: int, user: int, user_count: int) -> TieOrder:
 
 @helper
 def tie_rank(order: TieOrder, candidate: int) -> int:
-    rank = np.int64(candidate)
+    # Kept to 32 bits, in which a loop over candidates can use vector instructions.
+    rank = np.uint32(candidate)
     for key in order.keys[:3]:
-        rank = ((rank + key) * _MULTIPLIER) & order.mask
-        rank ^= rank >> order.shift
-    return int(rank ^ order.keys[3])
+        rank = np.uint32(((rank + key) * _MULTIPLIER) & order.mask)
+        rank = np.uint32(rank ^ (rank >> (order.shift & 31)))
+    return int(np.uint32(rank ^ order.keys[3]))
 
 
 @helper

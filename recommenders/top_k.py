@@ -4,10 +4,11 @@ Each kernel gathers one user's scores and hands them to `select_list`, the only 
 the candidate filter and the tie rule.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from recommenders.bits import has, no_users, put
 from recommenders.candidates import CandidateFilter
 from recommenders.compiled import Array, Rows, helper, hot_helper, kernel, share_of
 from recommenders.partial_sort import (
@@ -18,14 +19,14 @@ from recommenders.partial_sort import (
     new_sorter,
     sort_first,
 )
+from recommenders.prefetch import prefetch
+from recommenders.sparse_sums import CACHED_ENTRIES, Lookup, Sums, add, clear, lookup_for, new_sums
 from recommenders.ties import candidate_at, tie_order, tie_rank
 
 PLAIN, OFFSET, UNION = range(3)
 
-# A sum that starts at minus zero never returns to it, so its bits tell "no shared term" from
-# "a score of zero" with no second array to fetch.
-_UNTOUCHED = -0.0
-_UNTOUCHED_BITS = np.float64(_UNTOUCHED).view(np.int64)
+# Eight weights fill a cache line. The processor finds later lines by itself.
+_LINE, _LINES_AHEAD = 8, 8
 
 
 class Selection(NamedTuple):
@@ -49,10 +50,21 @@ class Correction(NamedTuple):
     of_candidate: Array
 
 
+class Product(NamedTuple):
+    """(user × term) @ (term × candidate), corrected."""
+
+    query: Rows
+    query_weights: Array
+    terms: Rows
+    term_weights: Array
+    correction: Correction
+
+
 class Scratch(NamedTuple):
-    found: Array
-    found_scores: Array
-    barred_for: Array
+    linked: Array
+    barred: Array
+    """Both are sets of `bits`."""
+    kept: Array
     maxima: Array
     sorter: Sorter
 
@@ -60,8 +72,11 @@ class Scratch(NamedTuple):
 @helper
 def new_scratch(selection: Selection) -> Scratch:
     size = len(selection.candidates) + 1
-    found, barred_for = np.empty(size, np.uint32), np.full(size, -1, np.int32)
-    return Scratch(found, np.empty(size), barred_for, np.empty(size), new_sorter(size))
+    linked = no_users(size)
+    for user, is_linked in enumerate(selection.allowed.linked):
+        put(linked, user, is_linked)
+    kept = np.empty(size + 8, np.uint8)
+    return Scratch(linked, no_users(size), kept, np.empty(size), new_sorter(size))
 
 
 @hot_helper
@@ -72,46 +87,60 @@ def _enough(selection: Selection, user: int) -> int:
 
 
 @hot_helper
+def _places_of(flags: Array, size: int, places: Array) -> np.uint64:
+    """List where the first `size` flags are 1. Few are, so eight are passed over at a time."""
+    for past in range(size, size + 8):
+        flags[past] = 0
+    eights, count = flags[: (size + 7) // 8 * 8].view(np.uint64), np.uint64(0)
+    for index in range(len(eights)):
+        if eights[index]:
+            for place in range(8 * index, 8 * index + 8):
+                places[count] = place
+                count += flags[place]
+    return count
+
+
+@hot_helper
 def select_list(
     selection: Selection, scratch: Scratch, user: int, found: Array, found_scores: Array
 ) -> None:
     """Write the user's list: the best allowed of `found`. NaN and −∞ mean unscored."""
     user_count, wanted = selection.candidates.shape
-    barred, linked = selection.allowed
-    barred_for, keys, ties = scratch.barred_for, scratch.sorter.keys, scratch.sorter.ties
-    barred_for[user] = user
-    for entry in range(barred.starts[user], barred.starts[user + 1]):
-        barred_for[barred.items[entry]] = user
+    starts, items = selection.allowed.barred
+    barred, kept = items[starts[user] : starts[user + 1]], scratch.kept
+    keys, ties = scratch.sorter.keys, scratch.sorter.ties
+    for other in barred:
+        put(scratch.barred, other, 1)
 
     order = tie_order(selection.tie_key, user, user_count)
     enough = _enough(selection, user)
     floor = likely_floor(found_scores, len(found), enough, scratch.maxima)
     while True:
-        reach = np.uint64(0)
+        reaching = 0
         for index in range(len(found)):
-            ties[reach] = index
-            reach += np.uint64(found_scores[index] >= floor)
-        if floor > LOWEST and reach > 4 * enough:
+            kept[index] = found_scores[index] >= floor
+            reaching += found_scores[index] >= floor
+        if floor > LOWEST and reaching > 4 * enough:
             # Most of so many are tied at the floor. Only the first in tie order can be listed.
-            last_tie, kept = order.mask * 2 * enough // np.int64(reach), np.uint64(0)
-            for entry in range(reach):
-                at = ties[entry]
-                keys[entry] = (found_scores[at] > floor) | (tie_rank(order, found[at]) <= last_tie)
-            for entry in range(reach):
-                ties[kept] = ties[entry]
-                kept += keys[entry]
-            reach = kept
+            last_tie = np.uint32(order.mask * 2 * enough // reaching)
+            for index in range(len(found)):
+                is_early = np.uint32(tie_rank(order, found[index])) <= last_tie
+                kept[index] &= (found_scores[index] > floor) | is_early
+        reach = _places_of(kept, len(found), ties)
         size = 0
         for entry in range(reach):
             at = ties[entry]
             candidate = found[at]
             keys[size] = descending_key(found_scores[at])
             ties[size] = np.uint64(tie_rank(order, candidate) << 32) | at
-            size += (barred_for[candidate] != user) & linked[candidate]
+            is_free = has(scratch.linked, candidate) > has(scratch.barred, candidate)
+            size += is_free & (candidate != user)
         if size >= wanted or floor == LOWEST:
             break
         floor = LOWEST
 
+    for other in barred:
+        put(scratch.barred, other, 0)
     sort_first(scratch.sorter, size, wanted)
     for place in range(min(size, wanted)):
         at = np.uint32(ties[place])
@@ -122,48 +151,55 @@ def select_list(
 
 
 @hot_helper
-def corrected(correction: Correction, user: int, candidate: int, total: float) -> float:
+def _correct(correction: Correction, user: int, sums: Sums, count: Any) -> None:
+    own, others, totals = correction.of_user[user], sums.spare, sums.totals
+    # Fetched apart, so that the arithmetic can use vector instructions.
+    for place in range(count):
+        others[place] = correction.of_candidate[sums.found[place]]
     if correction.form == OFFSET:
-        return total + correction.of_user[user] * correction.of_candidate[candidate]
-    if correction.form == UNION:
-        return total / (correction.of_user[user] + correction.of_candidate[candidate] - total)
-    return total
+        for place in range(count):
+            totals[place] += own * others[place]
+    else:
+        for place in range(count):
+            totals[place] /= own + others[place] - totals[place]
+
+
+@hot_helper
+def multiply(product: Product, user: int, sums: Sums) -> tuple[Lookup, Any]:
+    """Put the user's row of the product into `sums`. Returns its lookup and its count."""
+    query, query_weights, (starts, candidates), weights, correction = product
+    first, end, most = query.starts[user], query.starts[user + 1], 0
+    is_large = len(sums.table) > CACHED_ENTRIES
+    for entry in range(first, end if is_large else first):
+        term = query.items[entry]
+        most += int(np.int64(starts[term + 1]) - np.int64(starts[term]))
+        prefetch(candidates, starts[term])
+        prefetch(weights, starts[term])
+    lookup, count = lookup_for(sums, most), np.uint32(0)
+    for entry in range(first, end):
+        if is_large and entry + 2 < end:
+            coming = query.items[entry + 2]
+            start, stop = np.int64(starts[coming]), np.int64(starts[coming + 1])
+            for ahead in range(start + _LINE, min(stop, start + _LINE * _LINES_AHEAD), _LINE):
+                prefetch(candidates, ahead)
+                prefetch(weights, ahead)
+        postings = slice(starts[query.items[entry]], starts[query.items[entry] + 1])
+        count = add(
+            sums, lookup, count, candidates[postings], weights[postings], query_weights[entry]
+        )
+    if correction.form != PLAIN:
+        _correct(correction, user, sums, count)
+    return lookup, count
 
 
 @kernel
-def top_of_product(
-    query: Rows,
-    query_weights: Array,
-    terms: Rows,
-    term_weights: Array,
-    correction: Correction,
-    selection: Selection,
-    part: int,
-    parts: int,
-) -> None:
-    """Scores are the rows of (user × term) @ (term × candidate), corrected."""
-    scratch = new_scratch(selection)
-    found, found_scores = scratch.found, scratch.found_scores
-    totals = np.full(len(found_scores), _UNTOUCHED)
-    bits = totals.view(np.int64)
+def top_of_product(product: Product, selection: Selection, part: int, parts: int) -> None:
+    scratch, sums = new_scratch(selection), new_sums(len(selection.candidates))
     for index in share_of(len(selection.users), part, parts):
         user = selection.users[index]
-        count = np.uint64(0)
-        for entry in range(query.starts[user], query.starts[user + 1]):
-            term, weight = query.items[entry], query_weights[entry]
-            for posting in range(terms.starts[term], terms.starts[term + 1]):
-                candidate = terms.items[posting]
-                found[count] = candidate
-                count += np.uint64(bits[candidate] == _UNTOUCHED_BITS)
-                # Adding 0.0 turns a product of minus zero into plus zero.
-                totals[candidate] += weight * term_weights[posting] + 0.0
-        for place in range(count):
-            found_scores[place] = totals[found[place]]
-            totals[found[place]] = _UNTOUCHED
-        if correction.form != PLAIN:
-            for place in range(count):
-                found_scores[place] = corrected(correction, user, found[place], found_scores[place])
-        select_list(selection, scratch, user, found[:count], found_scores)
+        count = multiply(product, user, sums)[1]
+        select_list(selection, scratch, user, sums.found[:count], sums.totals)
+        clear(sums, count)
 
 
 @kernel
@@ -179,8 +215,8 @@ def top_of_block(block: Array, selection: Selection, part: int, parts: int) -> N
 def top_of_shared(values: Array, levels: Rows, selection: Selection, part: int, parts: int) -> None:
     """Candidates score the same for everyone. A row of `levels` holds equals; best row first."""
     scratch = new_scratch(selection)
-    found, found_scores = scratch.found, scratch.found_scores
     user_count, linked = len(selection.candidates), selection.allowed.linked
+    found, found_scores = np.empty(user_count, np.uint32), np.empty(user_count)
     for index in share_of(len(selection.users), part, parts):
         user = selection.users[index]
         order = tie_order(selection.tie_key, user, user_count)

@@ -9,11 +9,11 @@ import scipy.sparse as sp
 from pydantic import Field, SerializationInfo, field_serializer, field_validator
 
 from recommenders.base import RECOMMENDERS, Grid, Recommender, link_grid
+from recommenders.candidates import CandidateFilter
 from recommenders.compiled import Array
 from recommenders.errors import InputError
 from recommenders.graph import Graph
 from recommenders.models.friends import Cosine
-from recommenders.models.nearest import nearest
 from recommenders.models.shared_neighbours import SharedNeighbours
 from recommenders.randomness import stream
 from recommenders.scores import LazyScores, ProductScores, Scores
@@ -76,9 +76,9 @@ class NearestNeighbours(Recommender):
 
     def similar_users(self, graph: Graph, seed: int) -> SimilarUsers:
         """From sorted users to a matrix whose rows hold their most similar users."""
-        assert isinstance(self.similarity, SharedNeighbours)
+        others, tie_key = CandidateFilter.for_similar_users(graph), stream(seed, "neighbours")
         similarities = self.similarity.fit(graph, seed)
-        return partial(nearest, graph, similarities, self.neighbours, stream(seed, "neighbours"))
+        return partial(similarities.top_matrix, self.neighbours, others, tie_key=tie_key)
 
 
 class UserKNN(NearestNeighbours):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,8 +9,7 @@ import scipy.sparse as sp
 from recommenders.candidates import CandidateFilter
 from recommenders.compiled import Array, rows_of
 from recommenders.graph import with_values
-from recommenders.lists import NOBODY
-from recommenders.scores import ProductScores, Scores, batches, matrix_of_lists
+from recommenders.scores import ProductScores, Scores, batches
 from recommenders.top_k import Selection
 
 _PAIRS_AT_ONCE = 2**22
@@ -26,19 +24,9 @@ class Sampler:
 
     def pools(self, allowed: CandidateFilter, users: Array, tie_key: int) -> sp.csr_array:
         """Row u, for each of the linked, sorted `users`, is its pool, sorted."""
-        user_count = len(allowed.linked)
-
-        def lists_of(source: Scores, some: Array) -> tuple[Array, Array]:
-            # Kernels want a row for every user, but pages that are never written take no memory.
-            candidates = np.empty((user_count, self.size), np.int32)
-            scores = np.empty(candidates.shape)
-            candidates[some] = NOBODY
-            source.select(Selection(some, allowed, tie_key, candidates, scores))
-            return candidates[some], scores[some]
-
-        union = sp.csr_array((user_count, user_count), dtype=bool)
+        union = sp.csr_array((len(allowed.linked),) * 2, dtype=bool)
         for source in self.sources:
-            top = matrix_of_lists(user_count, users, self.size, partial(lists_of, source))
+            top = source.top_matrix(self.size, allowed, users, tie_key)
             union = union + with_values(top, np.ones(top.nnz, bool))
         union.sort_indices()
         return union

@@ -6,6 +6,7 @@ import numpy as np
 
 from recommenders.compiled import Array, Rows, helper, hot_helper, kernel, rows_of
 from recommenders.graph import Graph
+from recommenders.prefetch import prefetch
 
 
 class Adjacency(NamedTuple):
@@ -37,6 +38,14 @@ class Adjacency(NamedTuple):
 @helper
 def row(adjacency: Adjacency, index: int | np.int64) -> Array:
     return adjacency.items[adjacency.starts[index] : adjacency.ends[index]]
+
+
+@hot_helper
+def prefetch_row(adjacency: Adjacency, index: int) -> None:
+    prefetch(adjacency.ends, index)
+    # Sixteen entries fill a cache line. A hint past the array's end does no harm.
+    for ahead in (0, 16, 32):
+        prefetch(adjacency.items, adjacency.starts[index] + ahead)
 
 
 @hot_helper

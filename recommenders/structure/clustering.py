@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recommenders.bits import has, no_users, put
 from recommenders.compiled import (
     Array,
     Rows,
-    hot_helper,
+    helper,
     in_parallel,
     kernel,
     rows_of,
@@ -15,9 +16,11 @@ from recommenders.compiled import (
 )
 from recommenders.graph import Graph
 from recommenders.lists import Lists
-from recommenders.structure.adjacency import Adjacency, link, row, row_size, unlink
+from recommenders.prefetch import prefetch
+from recommenders.structure.adjacency import Adjacency, link, prefetch_row, row, row_size, unlink
 
 CLOSED, PATHS = range(2)
+_FOLLOWED, _SLOT = 2**15, 2**15 - 1
 
 
 def clustering_complement(graph: Graph) -> float:
@@ -36,14 +39,6 @@ def _closed_and_paths(graph: Graph) -> Array:
     return np.array([closed, graph.degrees("in") @ graph.degrees("out") - returning], np.int64)
 
 
-@hot_helper
-def _count_marked(rows: Rows, index: int, marked: Array) -> int:
-    count = 0
-    for entry in range(rows.starts[index], rows.starts[index + 1]):
-        count += marked[rows.items[entry]]
-    return count
-
-
 @kernel
 def _count_closed(follows: Rows, followers: Rows, part: int, parts: int) -> tuple[int, int]:
     """Closed paths, and paths x→y→x.
@@ -52,23 +47,41 @@ def _count_closed(follows: Rows, followers: Rows, part: int, parts: int) -> tupl
     end that follows more, which reads the other's shorter row: hubs then cost little.
     """
     user_count = len(follows.starts) - 1
-    sizes = np.diff(follows.starts)
-    followed = np.zeros(user_count, np.uint8)
+    starts, items = follows
+    followed, shorter = no_users(user_count), np.empty(2 * user_count + 1, np.uint32)
     closed = returning = 0
     for user in share_of(user_count, part, parts):
-        own = follows.items[follows.starts[user] : follows.starts[user + 1]]
+        own, count = items[starts[user] : starts[user + 1]], np.uint64(0)
+        theirs = followers.items[followers.starts[user] : followers.starts[user + 1]]
+        # The rows lie far apart. Listed first, they are fetched at once and not one by one.
+        for neighbours in (own, theirs):
+            for other in neighbours:
+                size = np.int64(starts[other + 1]) - np.int64(starts[other])
+                shorter[count] = other
+                count += np.uint64((size < len(own)) | ((size == len(own)) & (other < user)))
+        for other in shorter[:count]:
+            prefetch(items, starts[other])
+            prefetch(items, starts[other + 1] - 1)
         for other in own:
-            followed[other] = 1
+            put(followed, other, 1)
+        for other in theirs:
+            returning += has(followed, other)
+        for other in shorter[:count]:
+            for entry in range(starts[other], starts[other + 1]):
+                closed += has(followed, items[entry])
         for other in own:
-            if (sizes[other], other) < (sizes[user], user):
-                closed += _count_marked(follows, other, followed)
-        for other in followers.items[followers.starts[user] : followers.starts[user + 1]]:
-            returning += followed[other]
-            if (sizes[other], other) < (sizes[user], user):
-                closed += _count_marked(follows, other, followed)
-        for other in own:
-            followed[other] = 0
+            put(followed, other, 0)
     return closed, returning
+
+
+@helper
+def _marked(marks: Array, users: Array, met: Array) -> Array:
+    """The marks of those users who have one. Most have none, and no branch could tell which."""
+    count = np.uint64(0)
+    for user in users:
+        met[count] = marks[user]
+        count += np.uint64(marks[user] != 0)
+    return met[:count]
 
 
 class ClusteringCounts(NamedTuple):
@@ -77,12 +90,16 @@ class ClusteringCounts(NamedTuple):
     network: Adjacency
     totals: Array
     closes: Array
-    """For each slot of the current user's pool, the paths that its link closes or is part of."""
+    """For each slot of the current user's pool, the paths that its link closes or is part of.
+
+    One more entry takes the paths that lead elsewhere.
+    """
     interplay: Array
     """Entry (i, j): how much `closes[j]` grows when the user links to slot i."""
     follows_user: Array
-    slot_of: Array
-    followed_by: Array
+    marks: Array
+    """For each user: 1 + its slot in the current pool, plus `_FOLLOWED` if it is followed."""
+    met: Array
 
     @classmethod
     def of(cls, graph: Graph, pool: Lists) -> "ClusteringCounts":
@@ -96,8 +113,8 @@ class ClusteringCounts(NamedTuple):
             closes=np.zeros(size + 1, np.int64),
             interplay=np.zeros((size, size + 1), np.int8),
             follows_user=np.zeros(size, np.int64),
-            slot_of=np.full(user_count, size, np.uint16),
-            followed_by=np.full(user_count, -1, np.int32),
+            marks=np.zeros(user_count, np.uint16),
+            met=np.empty(user_count + 1, np.uint16),
         )
 
     def value(self) -> float:
@@ -106,35 +123,40 @@ class ClusteringCounts(NamedTuple):
 
     def begin(self, user: int, pool: Array, kinds: Array) -> None:
         """Count, for the whole pool at once, the triangles that each link would be part of."""
-        network, closes, slot_of = self.network, self.closes, self.slot_of
-        elsewhere = len(self.follows_user)
-        closes[:] = 0
-        self.interplay[:] = 0
+        network, closes, marks = self.network, self.closes, self.marks
         for slot in range(len(pool)):
-            slot_of[pool[slot]] = kinds[slot] = slot
+            kinds[slot] = slot
+            marks[pool[slot]] = slot + 1
+            prefetch_row(network, pool[slot])
         for other in row(network, user):
-            self.followed_by[other] = user
+            marks[other] |= _FOLLOWED
+        closes[:] = 0
+        self.interplay.fill(0)
 
         # An undirected triangle is six closed paths, and is met from both of its other corners.
         per_triangle, per_meeting = (1, 1) if network.followers else (6, 3)
         for slot in range(len(pool)):
-            shared = back = 0
-            for other in row(network, pool[slot]):
-                shared += self.followed_by[other] == user
-                back += other == user
-                other_slot = slot_of[other]
-                if other_slot != elsewhere:
+            met, back = _marked(marks, row(network, pool[slot]), self.met), 0
+            for mark in met:
+                closes[slot] += per_triangle * (mark >= _FOLLOWED)
+                other_slot = np.int64(mark & _SLOT) - 1
+                if other_slot >= 0:
                     self.interplay[slot, other_slot] += per_meeting
                     self.interplay[other_slot, slot] += per_meeting
-            closes[slot] = per_triangle * shared
+            for other in row(network, pool[slot]):
+                back += other == user
             self.follows_user[slot] = back
         if network.followers:
             for index in (np.int64(user), network.followers + user):
                 for neighbour in row(network, index):
-                    for other in row(network, neighbour):
-                        closes[slot_of[other]] += 1
+                    prefetch_row(network, neighbour)
+                for neighbour in row(network, index):
+                    for mark in _marked(marks, row(network, neighbour), self.met):
+                        closes[np.int64(mark & _SLOT) - 1] += 1
+        for other in row(network, user):
+            marks[other] = 0
         for candidate in pool:
-            slot_of[candidate] = elsewhere
+            marks[candidate] = 0
 
     def tally(self, user: int, slot: int, candidate: int, change: int) -> None:
         network = self.network
