@@ -29,6 +29,10 @@ class Recommender(Component):
         """The scores after the network has changed. A costly model starts from `previous`."""
         return self.fit(graph, seed)
 
+    def uses_seed(self) -> bool:
+        """If not, a step on an unchanged network keeps the last step's scores."""
+        return True
+
     def grids(self, graph: Graph) -> list[Grid]:
         """What tuning searches on this network, one grid after another."""
         return [self.grid]

@@ -89,6 +89,12 @@ class RecommenderContract:
                 results.append(self.recommender.recommend(_network(), seed=7))
         _require_equal(results[0], results[1], "Two runs with one seed differ.")
 
+    def test_a_seed_that_is_said_to_be_unused_changes_nothing(self) -> None:
+        if not self.recommender.uses_seed():
+            graph = _network()
+            first, second = (_top(self.recommender.fit(graph, seed), graph) for seed in (1, 2))
+            _require_equal(first, second, "`uses_seed` is false, but the seed changes the scores.")
+
     def test_a_list_does_not_depend_on_who_else_is_asked_for(self) -> None:
         graph = _network()
         scores, allowed = self.recommender.fit(graph, 0), CandidateFilter.for_links(graph)

@@ -118,11 +118,11 @@ class Graph:
         """Each user's number of neighbours."""
         return np.diff(self.neighbours(orientation).indptr).astype(np.int64)
 
-    def links(self) -> Links:
-        """Every link once, sorted, with its weight."""
+    def links(self, both_ways: bool = False) -> Links:
+        """Every link, sorted, with its weight. An undirected one comes once, or `both_ways`."""
         entries = self.follows.tocoo()
         links = Links(entries.row, entries.col, entries.data)
-        return links if self.directed else links[entries.row < entries.col]
+        return links if self.directed or both_ways else links[entries.row < entries.col]
 
     def has(self, links: Links) -> Array:
         """Whether each of these links is in the network."""

@@ -32,8 +32,12 @@ _RIVALS = {
     "item_knn": ("implicit", rivals.implicit_neighbours),
     "imf": ("implicit", rivals.implicit_factors),
 }
-# These take time in the square of the users, so larger networks get the bounded form.
+# These take time in the square of the users or of the hubs, so they get their bounded forms.
+_KNN = "user_knn(similarity.budget=300)"
 _BOUNDED = {
+    "user_knn": "user_knn:similarity.budget=300",
+    "lambdamart": f"lambdamart:samplers=bm25+{_KNN},"
+    f"features=bm25+{_KNN}+money(budget=2000)+imf(factors=64)",
     "pagerank": "pagerank:budget=2000",
     "money": "money:budget=2000",
     "katz": "katz:budget=2000",
@@ -101,7 +105,7 @@ JOBS = [
     ),
     *(
         job
-        for choice in ["bm25", "user_knn", "item_knn", _BOUNDED["money"]]
+        for choice in ["bm25", _BOUNDED["user_knn"], "item_knn", _BOUNDED["money"]]
         for job in inputs.on(
             ["1M users + celebrity", "conover2010 + 100 steps"], choice, partial(_in_python, choice)
         )

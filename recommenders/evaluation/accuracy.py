@@ -51,5 +51,5 @@ def judged_users(future: Graph, allowed: CandidateFilter, kind: str) -> Array:
 
 def relevant_counts(future: Graph, allowed: CandidateFilter) -> Array:
     """For each user, how many of its future links it could be recommended today."""
-    held_out = Graph(future.labels, future.follows).links()
+    held_out = future.links(both_ways=True)
     return np.bincount(held_out.sources[allowed.allows(held_out)], minlength=future.user_count)

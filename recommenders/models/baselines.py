@@ -10,6 +10,9 @@ class Popularity(Recommender):
 
     name = "popularity"
 
+    def uses_seed(self) -> bool:
+        return False
+
     def fit(self, graph: Graph, seed: int) -> Scores:
         return SharedScores(graph.degrees("in"))
 

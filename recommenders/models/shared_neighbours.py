@@ -8,10 +8,13 @@ from abc import abstractmethod
 from functools import cached_property
 
 import numpy as np
+import scipy.sparse as sp
+from pydantic import Field
 
 from recommenders.base import Grid, Recommender, link_grid
 from recommenders.compiled import Array
 from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
+from recommenders.randomness import stream, uniforms
 from recommenders.scores import NO_CORRECTION, ProductScores
 from recommenders.top_k import Correction
 
@@ -100,6 +103,11 @@ class SharedNeighbours(Recommender):
     """Which neighbours describe the user."""
     document: Orientation = "in"
     """Which neighbours describe a candidate."""
+    budget: int = Field(0, ge=0, le=10**9)
+    """For networks with hubs: a neighbour leads to a sample of this many candidates. 0 is all."""
+
+    def uses_seed(self) -> bool:
+        return self.budget > 0
 
     def reads_weights(self) -> bool:
         return False
@@ -122,11 +130,24 @@ class SharedNeighbours(Recommender):
 
     def fit(self, graph: Graph, seed: int) -> ProductScores:
         index = TermIndex(graph, self.query, self.document, self.reads_weights())
-        return ProductScores(
-            with_values(index.queries, self.query_weights(index)),
-            with_values(index.postings, self.posting_weights(index)),
-            self.correction(index),
-        )
+        query = with_values(index.queries, self.query_weights(index))
+        terms = with_values(index.postings, self.posting_weights(index))
+        if self.budget:
+            terms = _sample_rows(terms, self.budget, stream(seed, "postings"))
+        return ProductScores(query, terms, self.correction(index))
+
+
+def _sample_rows(matrix: sp.csr_array, most: int, key: int) -> sp.csr_array:
+    """Of each longer row, `most` evenly spaced entries, from a random start."""
+    lengths = np.diff(matrix.indptr).astype(np.int64)
+    sizes = np.minimum(lengths, most)
+    starts = np.append(0, sizes.cumsum())
+    offsets = (uniforms(key, np.arange(len(sizes))) * lengths).astype(np.int64)
+    kept = np.arange(starts[-1]) - np.repeat(starts[:-1], sizes)
+    kept = (kept * np.repeat(lengths, sizes) + np.repeat(offsets, sizes)) // np.repeat(sizes, sizes)
+    kept += np.repeat(matrix.indptr[:-1], sizes)
+    entries = (matrix.data[kept], matrix.indices[kept], starts.astype(matrix.indptr.dtype))
+    return sp.csr_array(entries, shape=matrix.shape)
 
 
 class WeightedNeighbours(SharedNeighbours):

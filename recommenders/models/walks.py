@@ -29,6 +29,9 @@ class Walker(Recommender):
     def grids(self, graph: Graph) -> list[Grid]:
         return [link_grid(graph, "orientation"), self.grid]
 
+    def uses_seed(self) -> bool:
+        return self.budget > 0
+
     @abstractmethod
     def walks(self, graph: Graph) -> WalkSums: ...
 

@@ -149,7 +149,7 @@ class _Choices(NamedTuple):
     @classmethod
     def of(cls, graph: Graph, made: Links) -> "_Choices":
         linked, followees = np.flatnonzero(graph.linked), graph.degrees("out")
-        useless = Graph(graph.labels, graph.follows).links() + Links(linked, linked)
+        useless = graph.links(both_ways=True) + Links(linked, linked)
         ways = [made] if graph.directed else [made, Links(made.targets, made.sources)]
         chances, finders = [], []
         for rule in RULES:

@@ -16,6 +16,8 @@ SMALL = {
 VARIANTS = [
     "imf:factors=20,shortlist=20,log_weights=true,reverse=0.5,self_links=true",
     "pagerank:budget=50",
+    "bm25:budget=5",
+    "user_knn:similarity.budget=5",
     "money:budget=50,weighted=true,orientation=both",
     "user_knn:similarity=bm25,similarity.b=0.2,similarity.weighted=true",
 ]
@@ -58,6 +60,14 @@ class ByThreads(Recommender):
         return SharedScores(graph.degrees("in") / thread_count())
 
 
+class SecretlyRandom(Recommender):
+    def uses_seed(self):
+        return False
+
+    def fit(self, graph, seed):
+        return SharedScores(np.random.default_rng(seed).random(graph.user_count))
+
+
 class ByBlock(Recommender):
     def fit(self, graph, seed):
         return BlockScores(lambda users: graph.degrees("in") + users[:, None] - users.mean())
@@ -98,6 +108,7 @@ class Unfiltered(Recommender):
     [
         (Unseeded, "one seed differ"),
         (ByThreads, "one seed differ"),
+        (SecretlyRandom, "the seed changes the scores"),
         (ByBlock, "depend on `users`"),
         (Vandal, "changed the network"),
         (InPlace, "changed the previous scores"),

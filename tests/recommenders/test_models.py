@@ -12,7 +12,6 @@ from recommenders.candidates import CandidateFilter
 from recommenders.compiled import rows_of
 from recommenders.evaluation.tuning import changed
 from recommenders.models import pools
-from recommenders.models.nearest import nearest
 from recommenders.models.shared_neighbours import SharedNeighbours
 from recommenders.randomness import stream
 from tests import literal_models as literal
@@ -123,6 +122,27 @@ def test_sampled_walks_are_unbiased(name):
     assert 0 < mean < one / 12
 
 
+@given(networks(25), st.sampled_from(SHARED), st.integers(1, 6), st.integers(0, 99))
+def test_a_budget_keeps_that_many_of_a_neighbours_candidates(network, name, budget, seed):
+    graph = Graph.from_networkx(network)
+    exact, bounded = (
+        RECOMMENDERS.build(f"{name}:budget={most}").fit(graph, seed).terms for most in (0, budget)
+    )
+    assert np.array_equal(np.diff(bounded.indptr), np.diff(exact.indptr).clip(max=budget))
+    every, kept = (list(zip(*m.tocoo().coords, m.data, strict=True)) for m in (exact, bounded))
+    assert len(set(kept)) == len(kept)
+    assert set(kept) <= set(every)
+
+
+def test_a_budget_samples_a_hubs_candidates_evenly():
+    graph = Graph.from_networkx(nx.star_graph(10))
+    model = RECOMMENDERS.build("common_neighbours:budget=3")
+    drawn = np.concatenate([model.fit(graph, seed).terms[[0]].indices for seed in range(1000)])
+    counts = np.bincount(drawn)[1:]
+    assert len(counts) == 10
+    assert 250 < counts.min() <= counts.max() < 350
+
+
 def test_popularity_counts_followers():
     network = random_network(3, 30, 0.1, weighted=True, isolated=2)
     expected = {(u, v): network.in_degree(v) for u in network for v in network}
@@ -227,9 +247,10 @@ def test_bad_settings_are_named(choice, message):
 def test_nearest_users_are_those_of_the_top_k_kernel(network, name, count, seed):
     graph = Graph.from_networkx(network)
     similarities = RECOMMENDERS.build(name).fit(graph, 0)
-    lists = similarities.top(count, CandidateFilter.for_similar_users(graph), seed=seed)
-    found = nearest(
-        graph, similarities, count, stream(seed, "ties"), np.flatnonzero(graph.linked)
+    others = CandidateFilter.for_similar_users(graph)
+    lists = similarities.top(count, others, seed=seed)
+    found = similarities.top_matrix(
+        count, others, np.flatnonzero(graph.linked), stream(seed, "ties")
     ).tocoo()
     expected = zip(
         lists.links().sources, lists.links().targets, lists.scores[lists.filled], strict=True

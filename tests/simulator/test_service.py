@@ -1,0 +1,37 @@
+"""When the service fits its recommender again."""
+
+from unittest import mock
+
+import pytest
+
+from recommenders import RECOMMENDERS
+from simulator import SocialNetwork
+
+
+@pytest.mark.parametrize(
+    ("choice", "rate", "fits"),
+    [
+        ("bm25", 0, 1),
+        ("popularity", 0, 1),
+        ("money", 0, 1),
+        ("bm25", 1, 3),
+        ("bm25:budget=3", 0, 3),
+        ("money:budget=20", 0, 3),
+        ("user_knn", 0, 3),
+    ],
+)
+def test_scores_are_kept_only_if_a_new_fit_would_give_the_same(choice, rate, fits):
+    def run():
+        data = {"synthetic": {"users": 100, "links": 5}}
+        model = SocialNetwork(
+            data=data, steps=3, recommender=choice, acceptance=f"position:rate={rate}"
+        )
+        model.run_model()
+        return model.lists.candidates.tolist()
+
+    kind = type(RECOMMENDERS.build(choice))
+    with mock.patch.object(kind, "fit", autospec=True, side_effect=kind.fit) as fit:
+        lists = run()
+    assert fit.call_count == fits
+    with mock.patch.object(kind, "uses_seed", return_value=True):
+        assert run() == lists
