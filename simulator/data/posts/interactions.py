@@ -13,7 +13,6 @@ from simulator.data.posts.rows import Posts
 from simulator.data.tabular.ids import as_index, number_together
 from simulator.data.tabular.table import TEXT
 from simulator.data.tabular.times import span
-from simulator.data.threads import side_by_side
 from simulator.diffusion.corpus import Corpus, incidence
 
 
@@ -21,46 +20,44 @@ def corpus_and_links(
     posts: Posts, user_count: int, users: Array, credited: Array, mentioned: Array
 ) -> tuple[Corpus, Links]:
     """The arrays number the table's users, its `repost_of_user`s and its mentions."""
-    (hashtags, (tags,)), lineage = side_by_side(
-        lambda: number_together([posts.hashtags.ids]), lambda: trace(posts, users, credited)
-    )
+    hashtags, (tags,) = number_together([posts.hashtags.ids])
+    lineage = trace(posts, users, credited, tags)
     authors, original_of, count = lineage.authors, lineage.originals, len(lineage.ids)
     is_original, is_known = original_of == np.arange(count), authors[original_of] >= 0
-    originals, reposts = (np.flatnonzero(is_known & kind) for kind in (is_original, ~is_original))
-    is_timed = posts.times is not None
+    reposts = np.flatnonzero(~is_original & is_known)
 
-    def make_corpus() -> Corpus:
-        # A repost's own hashtags count only towards rebuilding its original.
-        tagged = lineage.of_row[posts.hashtags.rows]
-        counts = (is_known & (is_original | ~lineage.present[original_of]))[tagged]
-        used = np.bincount(tags[counts], minlength=len(hashtags)) > 0
-        places = original_of[tagged[counts]], (np.cumsum(used) - 1)[tags[counts]]
-        post_tags = incidence(*places, (count, used.sum()))
-        order = _in_order(originals, lineage, post_tags)
-        number = np.empty(count, np.int32)
-        number[order] = np.arange(len(order))
-        return Corpus(
-            _with_made_up(lineage.ids.take(order)),
-            authors[order],
-            lineage.times[order] if is_timed else None,
-            as_index(hashtags.filter(used)),
-            post_tags[order],
-            incidence(number[original_of[reposts]], authors[reposts], (len(order), user_count)),
-        )
+    # A repost's own hashtags count only towards rebuilding its original.
+    tagged = lineage.of_row[posts.hashtags.rows]
+    counts = (is_known & (is_original | ~lineage.present[original_of]))[tagged]
+    tagged, tags = original_of[tagged[counts]], tags[counts]
+    used = np.bincount(tags, minlength=len(hashtags)) > 0
+    post_tags = incidence(tagged, (np.cumsum(used) - 1)[tags], (count, used.sum()))
 
-    def make_links() -> Links:
-        mentioning = lineage.of_row[posts.mentions.rows]
-        own = is_original[mentioning]
-        mentions = incidence(mentioning[own], mentioned[own], (count, user_count)).tocoo()
-        events = np.append(reposts, mentions.row)
-        targets = np.append(authors[original_of[reposts]], mentions.col).astype(np.int32)
-        return Links(authors[events], targets, None, lineage.times[events] if is_timed else None)
+    originals = _in_order(np.flatnonzero(is_original & is_known), lineage, post_tags)
+    number = np.empty(count, np.int32)
+    number[originals] = np.arange(len(originals))
+    corpus = Corpus(
+        _with_made_up(lineage.ids.take(originals)),
+        authors[originals],
+        None if posts.times is None else lineage.times[originals],
+        as_index(hashtags.filter(used)),
+        post_tags[originals],
+        incidence(number[original_of[reposts]], authors[reposts], (len(originals), user_count)),
+    )
 
-    corpus, links = side_by_side(make_corpus, make_links)
+    mentioning = lineage.of_row[posts.mentions.rows]
+    own = is_original[mentioning]
+    mentions = incidence(mentioning[own], mentioned[own], (count, user_count)).tocoo()
+    events = np.append(reposts, mentions.row)
+    targets = np.append(authors[original_of[reposts]], mentions.col).astype(np.int32)
+    links = Links(
+        authors[events], targets, None, None if posts.times is None else lineage.times[events]
+    )
+
     table, when = posts.table, "no times" if posts.times is None else span(posts.times)
     table.note(
         f"{len(corpus):,} posts with {len(corpus.hashtags):,} hashtags, {len(reposts):,} reposts "
-        f"and {len(links) - len(reposts):,} mentions; {when}."
+        f"and {mentions.nnz:,} mentions; {when}."
     )
     table.count(len(table) - lineage.present.sum(), "repeats of a post, counted once")
     table.count((~lineage.present[originals]).sum(), "missing originals, rebuilt from reposts")

@@ -10,7 +10,6 @@ import scipy.sparse as sp
 from recommenders import InputError
 from recommenders.compiled import Array
 from simulator.data.posts.rows import Posts
-from simulator.data.tabular.ids import number_together
 from simulator.data.tabular.layouts import listed
 from simulator.data.tabular.table import TEXT
 from simulator.diffusion.corpus import incidence
@@ -33,12 +32,12 @@ class Lineage:
     """Which post each row of the table is."""
 
 
-def trace(posts: Posts, users: Array, credited: Array) -> Lineage:
-    """The arrays number the table's users and its `repost_of_user`s."""
+def trace(posts: Posts, users: Array, credited: Array, tags: Array) -> Lineage:
+    """The arrays number the table's users, its `repost_of_user`s and its hashtags."""
     row_times = np.zeros(len(users)) if posts.times is None else posts.times
     ids, post, parent = posts.ids, posts.own, posts.reposted
     if ((parent < 0) & (credited >= 0)).any():
-        parent = _guess_parents(posts, users, credited, row_times)
+        parent = _guess_parents(posts, users, credited, tags, row_times)
         ids = pa.concat_arrays([ids, pa.nulls(max(0, parent.max() + 1 - len(ids)), TEXT)])
 
     row_of = np.full(len(ids), -1)
@@ -75,11 +74,16 @@ def signatures(tags: sp.csr_array) -> Array:
     return tags.astype(np.uint64) @ pd.util.hash_array(np.arange(1, tags.shape[1] + 1))
 
 
-def _guess_parents(posts: Posts, users: Array, credited: Array, times: Array) -> Array:
+def _guess_parents(
+    posts: Posts,
+    users: Array,
+    credited: Array,
+    tags: Array,
+    times: Array,
+) -> Array:
     """Reposts that name only an author are of its first post with their hashtags, or a new one."""
     post, parent = posts.own, posts.reposted
     unsaid, is_original = (parent < 0) & (credited >= 0), (parent < 0) & (credited < 0)
-    _, (tags,) = number_together([posts.hashtags.ids])
     tagged = incidence(posts.hashtags.rows, tags, (len(post), tags.max(initial=0) + 1))
     keys = [np.where(unsaid, credited, users), signatures(tagged)]
     group = pd.MultiIndex.from_arrays(keys).factorize()[0]
