@@ -11,11 +11,14 @@ import scipy.sparse as sp
 from threadpoolctl import threadpool_limits
 
 from recommenders.compiled import OPTIONS, Array, Rows, in_parallel, kernel, rows_of, share_of
+from recommenders.prefetch import prefetch
 
 _GRADIENT_STEPS = 3
 # BLAS rounds by the shape of its input, so the shapes must not depend on the number of threads.
 _CHUNK_ROWS = 1024
 _CHUNKS_AT_ONCE = 64
+# Sixteen factors fill a cache line. The processor finds a long row's later lines by itself.
+_LINE, _LINKS_AHEAD = 16, 12
 
 
 def alternate(
@@ -87,6 +90,9 @@ def _solve(
         for i in range(size):
             residual[i], direction[i] = -diagonal[i] * x[i], 0
         for entry in entries:
+            coming = links.items[min(entry + _LINKS_AHEAD, len(links.items) - 1)]
+            for i in range(0, min(size, 4 * _LINE), _LINE):
+                prefetch(fixed[coming], i)
             y = fixed[links.items[entry]]
             _add(residual, one + extra[entry] * (one - dot(y, x)), y)
         error = one
