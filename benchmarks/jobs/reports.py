@@ -19,8 +19,8 @@ _BRIEF_SWEEP = {"data.synthetic.users": 300, "sweep.replicates": 2}
 
 
 def _writer(data: str) -> Callable[[Path], Results]:
-    choices = {"recommender": "random", "acceptance": "all", "steps": 1}
-    model = inputs.model(data, **choices, scenario={"data": inputs.TABLES[data]})
+    scenario = {"data": inputs.TABLES[data], "recommender": "random", "acceptance": "all"}
+    model = inputs.model(data, scenario=scenario, steps=1)
     model.step()
     return lambda folder: store(model, 1, "run", folder, 0)
 

@@ -55,7 +55,7 @@ def export(
         raise InputError(f"the step must be from 0 to {last}, not {step}.")
 
     if isinstance(run, Results):
-        dataset, changes = run.dataset(), run.links
+        dataset, changes = Results.dataset(run), run.links
         communities = find_communities(settings, dataset)
     else:
         dataset, changes, communities = run.dataset, run.link_changes, run.communities

@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -267,3 +268,16 @@ def test_time_runs_from_the_start_for_a_measure_that_only_one_step_has(scenario,
     summary = Summary(sweep(scenario, ONE_RUN | {"steps": 1}))
     (panel,) = figures.over(summary, ["acceptance_rate"], "step").axes
     assert panel.get_xlim()[0] <= 0
+
+
+def test_a_band_spans_the_interval_and_leaves_out_steps_without_a_value(scenario, quick):
+    quick()
+    changes = {"sweep": {"replicates": 2, "beside_random": False}, "intervention.first_step": 2}
+    summary = Summary(sweep(scenario, changes | {"steps": 3}))
+    mean, margin = summary.courses[0].of("acceptance_rate")
+    margin = np.nan_to_num(margin)
+    (panel,) = figures.over(summary, ["acceptance_rate"], "step").axes
+    (band,) = panel.collections[0].get_paths()
+    corners = {(step, mean[step] + sign * margin[step]) for step in (2, 3) for sign in (1, -1)}
+    assert set(map(tuple, band.vertices)) == corners
+    assert panel.get_ylim()[1] > max(mean[2:] + margin[2:])

@@ -1,16 +1,18 @@
 """The figures of a sweep. Build and save them inside `style.styled`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import cycle, product
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from recommenders.compiled import Array
 from simulator.experiments.style import COLOURS, GREY
 from simulator.experiments.sweep.summary import Course, Summary
 
@@ -110,21 +112,33 @@ def over(summary: Summary, columns: Sequence[str], x: str) -> Figure:
     lines = [(named[name], looks[name]) for name in named]
     lines += [(course, _RANDOM) for course in _yardstick(summary)]
     for panel, column in zip(axes, columns, strict=True):
+        bands, colours = [], []
         for course, look in lines:
             across, (mean, margin) = course.of(x)[0], course.of(column)
             is_point = np.isfinite(mean).sum() == 1 or np.ptp(across) == 0
             drawn: dict[str, Any] = look | {"marker": "o" if is_point else ""}
             panel.plot(across, mean, **drawn)
-            if np.isfinite(margin).any():
-                reach = np.nan_to_num(margin)
-                band = (across, mean - reach, mean + reach)
-                panel.fill_between(*band, color=look["color"], alpha=0.15, linewidth=0)
+            for band in _bands(across, mean, margin):
+                bands.append(band)
+                colours.append(look["color"])
+        # A `fill_between` for each arm would be a third of a report's time.
+        panel.add_collection(PolyCollection(bands, facecolors=colours, alpha=0.15, linewidths=0))
         if x == "step":
             # A measure that only one step has would get an axis of fractions around it.
             panel.update_datalim([(0, 0)], updatey=False)
             panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+        panel.autoscale_view()
         _shorten_numbers(panel)
     return figure
+
+
+def _bands(across: Array, mean: Array, margin: Array) -> Iterator[Array]:
+    """The outline of the interval, for each stretch in which the measure has values."""
+    if np.isfinite(margin).any():
+        reach = np.nan_to_num(margin)
+        low, high = (np.column_stack([across, edge]) for edge in (mean - reach, mean + reach))
+        for stretch in np.ma.clump_unmasked(np.ma.masked_invalid(mean)):
+            yield np.vstack([low[stretch], high[stretch][::-1]])
 
 
 def along_axis(summary: Summary, columns: Sequence[str]) -> Figure:
