@@ -69,10 +69,9 @@ def reads(channel: Channel, post: int, user: int) -> bool:
 
 @hot_helper
 def keep_readers(
-    channel: Channel, posts: Array, followers: Array, readers: Array, counts: Array
+    key: int, chance: float, posts: Array, followers: Array, readers: Array, counts: Array
 ) -> int:
     """Write those `followers` who read any of the posts, and how many. Returns their number."""
-    key, chance = channel.read_key, channel.read_chance
     for index in range(len(followers)):
         counts[index] = 0
     for post in posts:
@@ -80,8 +79,9 @@ def keep_readers(
             counts[index] += _is_lucky(key, post, followers[index], chance)
     kept = np.uint64(0)
     for index in range(len(followers)):
-        readers[kept], counts[kept] = followers[index], counts[index]
-        kept += np.uint64(counts[index] > 0)
+        count = counts[index]
+        readers[kept], counts[kept] = followers[index], count
+        kept += np.uint64(count > 0)
     return kept  # type: ignore[return-value]
 
 

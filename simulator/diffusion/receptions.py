@@ -219,7 +219,9 @@ def _send(
     if batch.among != (0, len(readers)):
         sent = sent[np.searchsorted(sent, batch.among[0]) : np.searchsorted(sent, batch.among[1])]
     if not all_read:
-        sent = desk.reading[: keep_readers(channel, posts, sent, desk.reading, desk.posts_read)]
+        key, chance = channel.read_key, channel.read_chance
+        count = keep_readers(key, chance, posts, sent, desk.reading, desk.posts_read)
+        sent = desk.reading[:count]
     users = receptions = from_group = 0
     size = np.uint64(len(sent))
     for index in range(size):
