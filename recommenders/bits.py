@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from recommenders.compiled import Array, helper, hot_helper
+from recommenders.compiled import Array, hot_helper, kernel
 
 
-@helper
+@kernel
 def no_users(user_count: int) -> Array:
     return np.zeros(user_count // 32 + 1, np.uint32)
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recommenders.bits import no_users, put
 from recommenders.compiled import Array, Rows, helper, hot_helper, kernel, rows_of
 from recommenders.graph import Graph
 from recommenders.prefetch import prefetch
@@ -21,6 +22,9 @@ class Adjacency(NamedTuple):
     twins: Array
     """Where each entry's link stands in the other user's row, so that hubs are never searched."""
     followers: int
+    hub_of: Array
+    hub_rows: Array
+    """Whom each hub follows, as `bits`. `hub_of` has a user's row here, or −1."""
 
     @classmethod
     def of(cls, graph: Graph, room: Array) -> "Adjacency":
@@ -30,7 +34,12 @@ class Adjacency(NamedTuple):
             sizes = np.concatenate([graph.degrees("out"), sizes])
         starts = (sizes.cumsum() - sizes).astype(np.uint32)
         items, twins = np.empty((2, sizes.sum()), np.uint32)
-        adjacency = cls(starts, starts.copy(), items, twins, graph.user_count * graph.directed)
+        # A hub's bits take no more memory than its row does.
+        is_hub = graph.degrees("out") * 64 > graph.user_count
+        hub_of = np.where(is_hub, is_hub.cumsum() - 1, -1).astype(np.int32)
+        hub_rows = np.tile(no_users(graph.user_count), (is_hub.sum(), 1))
+        followers = graph.user_count * graph.directed
+        adjacency = cls(starts, starts.copy(), items, twins, followers, hub_of, hub_rows)
         _fill(adjacency, rows_of(graph.follows))
         return adjacency
 
@@ -54,7 +63,16 @@ def row_size(adjacency: Adjacency, index: int) -> int:
 
 
 @hot_helper
+def _tell_hubs(adjacency: Adjacency, source: int, target: int, present: int) -> None:
+    if adjacency.hub_of[source] >= 0:
+        put(adjacency.hub_rows[adjacency.hub_of[source]], target, present)
+    if not adjacency.followers and adjacency.hub_of[target] >= 0:
+        put(adjacency.hub_rows[adjacency.hub_of[target]], source, present)
+
+
+@hot_helper
 def link(adjacency: Adjacency, source: int, target: int) -> None:
+    _tell_hubs(adjacency, source, target, 1)
     here, there = adjacency.ends[source], adjacency.ends[adjacency.followers + target]
     adjacency.items[here], adjacency.twins[here] = target, there
     adjacency.items[there], adjacency.twins[there] = source, here
@@ -64,6 +82,7 @@ def link(adjacency: Adjacency, source: int, target: int) -> None:
 
 @hot_helper
 def unlink(adjacency: Adjacency, source: int, target: int) -> None:
+    _tell_hubs(adjacency, source, target, 0)
     here = np.int64(adjacency.starts[source])
     while adjacency.items[here] != target:
         here += 1

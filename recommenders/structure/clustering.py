@@ -8,7 +8,7 @@ from recommenders.bits import has, no_users, put
 from recommenders.compiled import (
     Array,
     Rows,
-    helper,
+    hot_helper,
     in_parallel,
     kernel,
     rows_of,
@@ -74,14 +74,20 @@ def _count_closed(follows: Rows, followers: Rows, part: int, parts: int) -> tupl
     return closed, returning
 
 
-@helper
-def _marked(marks: Array, users: Array, met: Array) -> Array:
-    """The marks of those users who have one. Most have none, and no branch could tell which."""
+@hot_helper
+def _meet(network: Adjacency, source: int, marks: Array, marked: Array, met: Array) -> np.uint64:
+    """List the marks of those `marked` whom `source` follows. No branch could guess who."""
     count = np.uint64(0)
-    for user in users:
-        met[count] = marks[user]
-        count += np.uint64(marks[user] != 0)
-    return met[:count]
+    if row_size(network, source) > len(marked) and network.hub_of[source] >= 0:
+        followed = network.hub_rows[network.hub_of[source]]
+        for user in marked:
+            met[count] = marks[user]
+            count += np.uint64(has(followed, user))
+    else:
+        for entry in range(network.starts[source], network.ends[source]):
+            mark = met[count] = marks[network.items[entry]]
+            count += np.uint64(mark != 0)
+    return count
 
 
 class ClusteringCounts(NamedTuple):
@@ -98,7 +104,11 @@ class ClusteringCounts(NamedTuple):
     """Entry (i, j): how much `closes[j]` grows when the user links to slot i."""
     follows_user: Array
     marks: Array
-    """For each user: 1 + its slot in the current pool, plus `_FOLLOWED` if it is followed."""
+    """For each user: 1 + its slot in the current pool, plus `_FOLLOWED` if it is followed.
+
+    The current user has the slot after the last.
+    """
+    marked: Array
     met: Array
 
     @classmethod
@@ -114,6 +124,7 @@ class ClusteringCounts(NamedTuple):
             interplay=np.zeros((size, size + 1), np.int8),
             follows_user=np.zeros(size, np.int64),
             marks=np.zeros(user_count, np.uint16),
+            marked=np.empty(user_count + 1, np.uint32),
             met=np.empty(user_count + 1, np.uint16),
         )
 
@@ -123,40 +134,41 @@ class ClusteringCounts(NamedTuple):
 
     def begin(self, user: int, pool: Array, kinds: Array) -> None:
         """Count, for the whole pool at once, the triangles that each link would be part of."""
-        network, closes, marks = self.network, self.closes, self.marks
-        for slot in range(len(pool)):
-            kinds[slot] = slot
-            marks[pool[slot]] = slot + 1
-            prefetch_row(network, pool[slot])
+        network, closes, marks, marked = self.network, self.closes, self.marks, self.marked
+        oneself, count = len(closes), len(pool) + 1
+        marks[user], marked[len(pool)] = oneself, user
+        for slot, candidate in enumerate(pool):
+            kinds[slot], marks[candidate], marked[slot] = slot, slot + 1, candidate
+            prefetch_row(network, candidate)
         for other in row(network, user):
+            marked[count] = other
+            count += marks[other] == 0
             marks[other] |= _FOLLOWED
-        closes[:] = 0
+        marked, met = marked[:count], self.met
+        closes.fill(0)
         self.interplay.fill(0)
+        self.follows_user.fill(0)
 
         # An undirected triangle is six closed paths, and is met from both of its other corners.
         per_triangle, per_meeting = (1, 1) if network.followers else (6, 3)
-        for slot in range(len(pool)):
-            met, back = _marked(marks, row(network, pool[slot]), self.met), 0
-            for mark in met:
+        for slot, candidate in enumerate(pool):
+            for place in range(_meet(network, candidate, marks, marked, met)):
+                mark = met[place]
                 closes[slot] += per_triangle * (mark >= _FOLLOWED)
+                self.follows_user[slot] += mark == oneself
                 other_slot = np.int64(mark & _SLOT) - 1
-                if other_slot >= 0:
+                if 0 <= other_slot < len(pool):
                     self.interplay[slot, other_slot] += per_meeting
                     self.interplay[other_slot, slot] += per_meeting
-            for other in row(network, pool[slot]):
-                back += other == user
-            self.follows_user[slot] = back
         if network.followers:
             for index in (np.int64(user), network.followers + user):
                 for neighbour in row(network, index):
                     prefetch_row(network, neighbour)
                 for neighbour in row(network, index):
-                    for mark in _marked(marks, row(network, neighbour), self.met):
-                        closes[np.int64(mark & _SLOT) - 1] += 1
-        for other in row(network, user):
+                    for place in range(_meet(network, neighbour, marks, marked, met)):
+                        closes[np.int64(met[place] & _SLOT) - 1] += 1
+        for other in marked:
             marks[other] = 0
-        for candidate in pool:
-            marks[candidate] = 0
 
     def tally(self, user: int, slot: int, candidate: int, change: int) -> None:
         network = self.network

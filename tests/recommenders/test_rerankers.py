@@ -63,6 +63,22 @@ def test_incremental_counts_equal_fresh_ones(name, network, seed, strength, coun
     assert len(lists.links().distinct(True)) == len(lists.links())
 
 
+@pytest.mark.parametrize("directed", [True, False])
+def test_clustering_is_counted_rightly_around_hubs(directed):
+    network = random_network(2, 400, 0.005, directed=directed)
+    users = list(network)
+    for hub, step in zip(users, (1, 2, 3), strict=False):
+        network.add_edges_from((hub, user) for user in users[3::step])
+        network.add_edges_from((user, hub) for user in users[4 :: step + 1])
+    graph = Graph.from_networkx(network)
+    pool = RECOMMENDERS.build("common_neighbours:document=both").recommend(graph, 20)
+    communities = Communities.given(np.zeros(graph.user_count))
+    lists, counted = RERANKERS.build("clustering:strength=0.6").swap(graph, pool, 5, communities, 0)
+    assert (lists.candidates != pool.top(5).candidates).any()
+    fresh = measure_structure(graph.with_links(lists.links()), communities)
+    assert counted == fresh["clustering_complement"]
+
+
 @each_reranker
 @pytest.mark.parametrize("recommender", ["bm25", "common_neighbours", "popularity", "random"])
 def test_strength_zero_returns_the_base_lists(name, recommender):
