@@ -1,8 +1,8 @@
 """Kernels that score given (user, candidate) pairs, where `top_k` finds the best ones."""
 
 from recommenders.compiled import Array, Rows, kernel, share_of
+from recommenders.product import Product, multiply
 from recommenders.sparse_sums import clear, new_sums, place_of
-from recommenders.top_k import Product, multiply
 
 
 @kernel

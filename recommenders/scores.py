@@ -13,10 +13,11 @@ from recommenders.candidates import CandidateFilter
 from recommenders.compiled import Array, Rows, in_parallel, rows_of
 from recommenders.errors import InputError
 from recommenders.lists import LONGEST_LIST, NOBODY, Lists
+from recommenders.product import PLAIN, Correction, Product
 from recommenders.randomness import stream
-from recommenders.top_k import Correction, Product, Selection
+from recommenders.top_k import Selection
 
-NO_CORRECTION = Correction(top_k.PLAIN, np.empty(0), np.empty(0))
+NO_CORRECTION = Correction(PLAIN, np.empty(0), np.empty(0))
 BATCH_USERS = 2**15
 _BLOCK_ENTRIES = 2**22
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from recommenders.compiled import Array
 from recommenders.models.shared_neighbours import SharedNeighbours, TermIndex, WeightedNeighbours
-from recommenders.top_k import UNION, Correction
+from recommenders.product import UNION, Correction
 
 
 class CommonNeighbours(SharedNeighbours):

@@ -9,7 +9,7 @@ from recommenders.base import Grid
 from recommenders.compiled import Array
 from recommenders.graph import Orientation
 from recommenders.models.shared_neighbours import SharedNeighbours, TermIndex, WeightedNeighbours
-from recommenders.top_k import OFFSET, Correction
+from recommenders.product import OFFSET, Correction
 
 
 class BIR(SharedNeighbours):

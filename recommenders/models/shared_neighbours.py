@@ -14,9 +14,9 @@ from pydantic import Field
 from recommenders.base import Grid, Recommender, link_grid
 from recommenders.compiled import Array
 from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
+from recommenders.product import Correction
 from recommenders.randomness import stream, uniforms
 from recommenders.scores import NO_CORRECTION, ProductScores
-from recommenders.top_k import Correction
 
 
 class TermIndex:
