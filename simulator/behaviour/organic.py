@@ -10,7 +10,6 @@ from pydantic import Field
 from recommenders import Graph, Links
 from recommenders.compiled import Array, Rows, kernel, rows_of
 from recommenders.components import Family
-from recommenders.graph import row_holds
 from recommenders.randomness import stream, uniforms
 from simulator.behaviour.rule import Rule
 from simulator.diffusion.schedule import time_slices
@@ -117,13 +116,17 @@ class FriendsOfFriends(AtRate):
 @kernel
 def _two_step_chances(rows: Rows, sources: Array, targets: Array) -> Array:
     sizes = np.diff(rows.starts)
-    chances = np.zeros(len(sources))
-    for index in range(len(sources)):
-        short, long = sources[index], targets[index]
-        if sizes[short] > sizes[long]:
-            short, long = long, short
+    longer = np.where(sizes[sources] > sizes[targets], sources, targets)
+    chances, friend_of, marked = np.zeros(len(sources)), np.full(len(sizes), -1, np.int32), -1
+    # A hub's neighbours are marked once for all its pairs, and only the shorter row is read.
+    for index in np.argsort(longer):
+        long = longer[index]
+        short = sources[index] + targets[index] - long
+        if long != marked:
+            friend_of[rows.items[rows.starts[long] : rows.starts[long + 1]]] = long
+            marked = long
         for friend in rows.items[rows.starts[short] : rows.starts[short + 1]]:
-            if row_holds(rows, long, friend):
+            if friend_of[friend] == long:
                 chances[index] += 1 / sizes[friend] / sizes[sources[index]]
     return chances
 
