@@ -16,7 +16,7 @@ from benchmarks.job import DATA, STORE, Job, Work
 from recommenders import Communities
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
-from simulator.data.writing import atomically, write_csv
+from simulator.data.writing import atomically, write_long_csv
 from simulator.model import SocialNetwork
 from simulator.preparation import find_communities
 from simulator.scenario_file import load_scenario
@@ -82,7 +82,7 @@ def edge_list(data: str) -> Path:
         graph = load(data).dataset.graph
         links = graph.links()
         ends = {"source": graph.labels[links.sources], "target": graph.labels[links.targets]}
-        write_csv(pd.DataFrame(ends), path)
+        write_long_csv(pd.DataFrame(ends), path)
 
     return TABLES[data].get("edges") or stored(f"{data}.csv", write)
 
@@ -110,7 +110,8 @@ def on(
 
     def job(data: str) -> Job:
         large = data.startswith(("100k", "1M"))
-        timing = {"repeats": 1 if data.startswith("1M") else 3, "warm_up": not large} | options
+        repeats = 1 if data.startswith("1M") else 3
+        timing: dict[str, Any] = {"repeats": repeats, "warm_up": not large, **options}
 
         def on_data(prepare: Callable[[str], Work]) -> Work:
             if large and options.get("warm_up", True):

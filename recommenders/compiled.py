@@ -45,6 +45,11 @@ def hot_helper(function: Function) -> Function:
     return numba.njit(_nrt=False, **OPTIONS)(function)  # type: ignore[call-overload]
 
 
+def inlined(function: Function) -> Function:
+    """A `hot_helper` without the call, for when its many arguments cost more than its work."""
+    return numba.njit(_nrt=False, forceinline=True, **OPTIONS)(function)  # type: ignore[call-overload]
+
+
 def method(name: str, compile: Callable[..., Any] = hot_helper) -> Callable[..., Any]:
     """For kernels, a function that calls the method `name` of its first argument, a NamedTuple.
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
-from recommenders import Communities, Graph, Links
+from recommenders import Communities, Links
 from recommenders.compiled import Array
 from recommenders.components import Component, Family
 from recommenders.structure.gini import gini
@@ -271,7 +271,7 @@ class Treatment(Collector):
 
     def _ties(self, model: "SocialNetwork") -> dict[str, tuple[Array, Array]]:
         side, graph, community = ~model.treated, model.graph, model.communities.of_user
-        links = Graph(graph.labels, graph.follows).links()
+        links = graph.links(both_ways=True)
         weak = links.sources[community[links.sources] != community[links.targets]]
         users, followees = _sums(side, 2), _sums(side, 2, graph.degrees("out"))
         return {

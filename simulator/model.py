@@ -79,7 +79,7 @@ class SocialNetwork(mesa.Model):
 
         self.dataset = dataset = dataset or load_dataset(settings.data, **in_memory)
         self.communities = communities or preparation.find_communities(settings, dataset)
-        preparation.check(settings, dataset, self.communities)
+        self._schedule = preparation.check(settings, dataset, self.communities)
         self.graph = dataset.graph
         self.corpus = dataset.corpus
         self.labels = dataset.graph.labels.to_numpy(object)
@@ -88,7 +88,6 @@ class SocialNetwork(mesa.Model):
         self.treated = settings.intervention.draw_treated(len(self.labels), settings.seed)
         self.history = History()
         self._service = Service(settings, self.communities, first_fit)
-        self._schedule = preparation.schedule(settings, dataset)
         self._memo = Memo()
         if agent_class is None:
             agent_class = import_agent_class(settings.agent) if settings.agent else UserAgent

@@ -24,17 +24,17 @@ def find_communities(settings: Scenario, dataset: Dataset) -> Communities:
     return given or Communities.detect(dataset.graph, settings.seed, search.cover, search.most)
 
 
-def check(settings: Scenario, dataset: Dataset, communities: Communities) -> None:
-    """Raise InputError if the scenario cannot run on this data."""
+def check(settings: Scenario, dataset: Dataset, communities: Communities) -> Schedule | None:
+    """Raise InputError if the scenario cannot run on this data. Returns its posts' schedule."""
     settings.reranker.check(communities)
     rules = [settings.activity, settings.acceptance, settings.unfollowing]
     for rule in [*rules, *settings.organic.values()]:
         rule.check(dataset)
-    schedule(settings, dataset)
     require_memory(memory_needs(settings, dataset))
+    return _schedule(settings, dataset)
 
 
-def schedule(settings: Scenario, dataset: Dataset) -> Schedule | None:
+def _schedule(settings: Scenario, dataset: Dataset) -> Schedule | None:
     corpus, start = dataset.corpus, dataset.start_time
     if corpus is None:
         return None

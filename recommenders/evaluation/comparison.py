@@ -13,6 +13,7 @@ from recommenders.evaluation.accuracy import accuracy_by_user, judged_users
 from recommenders.evaluation.significance import against_best, confidence_interval
 from recommenders.evaluation.tuning import Tuning
 from recommenders.graph import Graph
+from recommenders.links import Links
 from recommenders.lists import Lists
 from recommenders.rerankers.weak_ties import NoReranker
 from recommenders.structure.communities import Communities
@@ -109,7 +110,8 @@ class _Trial:
 
 def _load_kernels(recommender: Recommender, rerankers: Sequence[Reranker]) -> None:
     """Run the built-in parts on a toy network, so that compiling is not timed as their work."""
-    ring = Graph.from_pairs([(user, (user + step) % 9) for user in range(9) for step in (1, 2)])
+    users = np.arange(18) // 2
+    ring = Graph.from_links(pd.RangeIndex(9), Links(users, (users + np.tile([1, 2], 9)) % 9))
     if type(recommender) in RECOMMENDERS.built_in.values():
         toy = _Trial(ring, Communities.given(np.arange(9) % 2), 1, 0, False)
         built_in = [each for each in rerankers if type(each) in RERANKERS.built_in.values()]

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from recommenders import Graph
-from recommenders.compiled import OPTIONS, Array, Rows, in_parallel, kernel, thread_count
+from recommenders.compiled import Array, Rows, in_parallel, inlined, kernel, thread_count
 from recommenders.prefetch import prefetch
 from simulator.diffusion.corpus import Corpus
 from simulator.diffusion.propagation import (
@@ -25,8 +24,6 @@ _AHEAD = np.uint64(16)
 _OVERHEAD = 10
 # What the count needs of a reader lies together, so that a reception costs one cache miss.
 _READER = np.dtype([(name, np.int32) for name in ("last_visit", "batch", "received", "group")])
-# A `hot_helper` without the call, whose many arguments would cost more than most rows do.
-_inlined = numba.njit(_nrt=False, forceinline=True, **OPTIONS)  # type: ignore[call-overload]
 
 
 class Counts(NamedTuple):
@@ -188,7 +185,7 @@ def _count(
             known[knower] += readers[knower].received
 
 
-@_inlined
+@inlined
 def _spread(
     channel: Channel, relays: Relays, wave: Wave, desk: _Desk, batch: _Batch, posts: Array
 ) -> tuple[int, int, int]:
@@ -210,7 +207,7 @@ def _spread(
     return visit, users, receptions
 
 
-@_inlined
+@inlined
 def _send(
     channel: Channel, desk: _Desk, batch: _Batch, spreader: int, posts: Array, visit: int
 ) -> tuple[int, int]:

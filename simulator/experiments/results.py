@@ -14,8 +14,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 
 import recommenders
 import simulator
@@ -23,7 +21,7 @@ from recommenders import InputError
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
 from simulator.data.settings import DataSettings
-from simulator.data.writing import atomically, guard_formulas, unguard_formulas
+from simulator.data.writing import atomically, unguard_formulas
 from simulator.scenario import Scenario
 from simulator.scenario_file import load_scenario
 
@@ -43,7 +41,6 @@ EFFECTS, EQUAL_LINKS, BESIDE_RANDOM, RANDOM_METRICS = _SWEEPS_OWN = (
 )
 SWEEP_FILES = (*RUN_FILES, *_SWEEPS_OWN)
 FIGURES = "figures"
-_LINK_TEXT = ("source", "target", "origin")
 _LIBRARIES = "mesa numpy scipy pandas numba scikit-network lightgbm"
 
 
@@ -81,18 +78,6 @@ def write_manifest(manifest: dict[str, Any], folder: Path, name: str = MANIFEST)
     with atomically(folder / name) as unfinished:
         text = json.dumps(manifest, indent=2, ensure_ascii=False, allow_nan=False)
         unfinished.write_text(text + "\n", encoding="utf-8")
-
-
-def write_links(links: pd.DataFrame, path: Path) -> None:
-    """As `write_csv`, but through Arrow: a step can make millions of rows."""
-    text = {name: guard_formulas(links[name].astype("string")) for name in _LINK_TEXT}
-    # Arrow quotes all text or none.
-    quoted = any(column.str.contains(r'[",\r\n]').any() for column in text.values())
-    style = pa.csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
-    with atomically(path) as unfinished, unfinished.open("wb") as file:
-        file.write(f"{','.join(links)}\n".encode())
-        table = pa.Table.from_pandas(links.assign(**text), preserve_index=False)
-        pa.csv.write_csv(table, file, style)
 
 
 def discard(folder: Path, files: Iterable[str]) -> None:
@@ -144,7 +129,7 @@ class Results:
 
     @cached_property
     def links(self) -> pd.DataFrame:
-        return self.table(LINKS, text=_LINK_TEXT)
+        return self.table(LINKS, text=["source", "target", "origin"])
 
     @cached_property
     def user_metrics(self) -> pd.DataFrame:

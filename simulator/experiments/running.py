@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from simulator.data.writing import write_csv
+from simulator.data.writing import write_csv, write_long_csv
 from simulator.experiments import results
 from simulator.experiments.outputs import Destination
 from simulator.experiments.results import Results
@@ -85,7 +85,7 @@ def store(model: SocialNetwork, finished: int, name: str, folder: Path, seconds:
         tables[results.USER_METRICS] = model.user_metrics
     results.discard(folder, results.RUN_FILES)
     for file, table in tables.items():
-        write = results.write_links if file == results.LINKS else write_csv
+        write = write_long_csv if file == results.LINKS else write_csv
         write(table.iloc[: table["step"].searchsorted(finished, "right")], folder / file)
 
     communities = model.communities

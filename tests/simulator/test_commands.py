@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from recommenders import RECOMMENDERS, Graph, InputError
 from simulator import Results, UserAgent, run
-from simulator.data.writing import write_csv
-from simulator.experiments.results import versions, write_links
+from simulator.data.writing import write_csv, write_long_csv
+from simulator.experiments.results import versions
 from simulator.experiments.sweep.pool import ThisProcess
 from tests.networks import random_network, random_posts
 
@@ -176,7 +176,7 @@ def test_users_text_stays_text(weakties):
 def test_links_are_stored_as_any_other_table(tmp_path, ids):
     text = pd.Series(ids, dtype="str")
     links = pd.DataFrame({"step": text.index, "source": text, "target": text, "origin": text})
-    write_links(links, tmp_path / "links.csv")
+    write_long_csv(links, tmp_path / "links.csv")
     pd.testing.assert_frame_equal(Results(tmp_path, {}).links, links, check_dtype=bool(ids))
     write_csv(links, tmp_path / "usual.csv")
     if not re.search(r'[,"\n\r]', "".join(ids)):
@@ -223,15 +223,24 @@ def test_a_class_plugs_in_by_import_path_or_entry_point(weakties, name):
     Path("mine-1.dist-info/entry_points.txt").write_text(points)
     Path("edges.txt").write_text("a b\nc b\nd e\n")
     weakties("recommend", "edges.txt", "-r", f"{name}:sign=2", "-k", 1, "--out", "lists.csv")
-    assert "d,b,1,4.0" in Path("lists.csv").read_text()
+    assert "d,b,1,4\n" in Path("lists.csv").read_text()
     assert weakties("run", *SMALL, "--set", f"recommender.name={name}").status == 0
     assert Results.open("outputs/quickstart").scenario.recommender.sign == -1
     assert "fewest followers" in weakties("list").out
+    assert "sign" in weakties("list", name).out
 
 
 def test_list_shows_components_parameters_and_scenarios(weakties):
     shown = weakties("list").out
-    for word in ("bm25", "k1=0.1", "community_gini", "position", "quickstart", "conover2010"):
+    for word in (
+        "bm25",
+        "k1=0.1",
+        "community_gini",
+        "position",
+        "reading",
+        "quickstart",
+        "conover2010",
+    ):
         assert word in shown
     assert "at least 0 and at most 1" in weakties("list", "bm25").out
     assert "Did you mean 'bm25'" in weakties("list", "bm52").err
@@ -248,7 +257,7 @@ def test_help_imports_no_numerical_library():
     ("arguments", "needed"),
     [
         (["recommend", "edges.txt", "--out", "lists.csv"], set()),
-        (["evaluate", "edges.txt", "-r", "bm25"], {"sknetwork", "networkx"}),
+        (["evaluate", "edges.txt", "-r", "bm25"], {"sknetwork"}),
         (["inspect", "edges.txt"], set()),
         (["list"], set()),
         (["report", "stored/run"], {"matplotlib"}),

@@ -9,25 +9,33 @@ def command(
     ] = None,
 ) -> None:
     """Show the components, their parameters, the scenarios and the data sets."""
+    from recommenders.components import Component, import_class
     from recommenders.errors import unknown
     from recommenders.settings import plain_name
     from simulator.catalogue import FAMILIES, parameters, scenario_summaries
     from simulator.cli.terminal import say, show_table
+    from simulator.collectors import COLLECTORS
     from simulator.data.named import NAMED
 
+    families = FAMILIES | {"record.collectors": COLLECTORS}
     if name is not None:
-        found = [
-            (key, f.find(name)) for key, f in FAMILIES.items() if plain_name(name) in f.names()
+        own = import_class(name, Component) if ":" in name else None
+        name = name if own else plain_name(name)
+        keys = [
+            key
+            for key, family in families.items()
+            if (issubclass(own, family.base) if own else name in family.names())
         ]
-        if not found:
-            raise unknown("component", name, {n for f in FAMILIES.values() for n in f.names()})
-        for key, component in found:
-            say(f"[{key}] {plain_name(name)}: {component.summary()}", "bold")
+        if not keys:
+            raise unknown("component", name, {n for f in families.values() for n in f.names()})
+        for key in keys:
+            component = families[key].find(name)
+            say(f"[{key}] {name}: {component.summary()}", "bold")
             if component.model_fields:
                 show_table(["parameter", "default", "values", "meaning"], parameters(component), 4)
         return
 
-    for key, family in FAMILIES.items():
+    for key, family in families.items():
         rows = []
         for member in family.names():
             component = family.find(member)

@@ -29,7 +29,7 @@ def command(
     from recommenders import RECOMMENDERS, RERANKERS, InputError
     from simulator.cli.terminal import say
     from simulator.data.loading import load_dataset
-    from simulator.data.writing import write_csv
+    from simulator.data.writing import write_long_csv
     from simulator.experiments.outputs import check_file
     from simulator.preparation import find_communities
     from simulator.scenario_file import load_scenario, parse_assignments
@@ -59,5 +59,5 @@ def command(
         communities = find_communities(settings, dataset)
         lists = settings.reranker.rerank(graph, lists, k, communities, seed)
     table = lists.to_frame(graph.labels)
-    write_csv(table, out)
+    write_long_csv(table, out)
     say(f"Wrote {len(table):,} recommendations for {lists.filled[:, 0].sum():,} users to {out}")

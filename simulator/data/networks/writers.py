@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from recommenders import InputError
-from simulator.data.writing import atomically, guard_formulas
+from simulator.data.writing import atomically, write_long_csv
 
 ENDINGS = (".gexf", ".graphml", ".csv", ".tsv", ".txt", ".parquet")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -46,25 +46,25 @@ def ending_of(path: Path) -> str:
 def write_network(timeline: Timeline, path: Path) -> None:
     """In the format that the name's ending says, and gzipped if `.gz` follows that."""
     ending = ending_of(path)
-    with atomically(path) as unfinished:
-        if ending == ".parquet":
-            _edge_list(timeline, pd.Series(timeline.labels)).to_parquet(unfinished, index=False)
-            return
+    if ending == ".parquet":
+        with atomically(path) as unfinished:
+            _edge_list(timeline).to_parquet(unfinished, index=False)
+    elif ending in (".gexf", ".graphml"):
+        _check_xml([*timeline.labels, *timeline.users.stack().dropna().unique()])
         opener = gzip.open if path.suffix.lower() == ".gz" else open
-        with opener(unfinished, "wt", encoding="utf-8", newline="") as file:
-            if ending in (".gexf", ".graphml"):
-                _check_xml([*timeline.labels, *timeline.users.stack().dropna().unique()])
-                file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
-                file.writelines((_gexf if ending == ".gexf" else _graphml)(timeline))
-            else:
-                table = _edge_list(timeline, guard_formulas(pd.Series(timeline.labels)))
-                separator = "," if ending == ".csv" else "\t"
-                table.to_csv(file, sep=separator, index=False, lineterminator="\n")
+        with (
+            atomically(path) as unfinished,
+            opener(unfinished, "wt", encoding="utf-8", newline="") as file,
+        ):
+            file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
+            file.writelines((_gexf if ending == ".gexf" else _graphml)(timeline))
+    else:
+        write_long_csv(_edge_list(timeline), path, "," if ending == ".csv" else "\t")
 
 
-def _edge_list(timeline: Timeline, labels: pd.Series) -> pd.DataFrame:
+def _edge_list(timeline: Timeline) -> pd.DataFrame:
     """With the direction in a column `type`, as Gephi has it."""
-    links = timeline.links
+    links, labels = timeline.links, pd.Series(timeline.labels)
     ends = {end: labels.array.take(links[end].to_numpy()) for end in ("source", "target")}
     kind = "Directed" if timeline.directed else "Undirected"
     table = links.assign(**ends, step=links["start"], type=kind)
