@@ -127,6 +127,15 @@ def in_parallel(work: Callable[..., Result], *arguments: Any) -> list[Result]:
         return [work(*arguments, 0, parts), *(other.result() for other in others)]
 
 
+def side_by_side(*pieces: Callable[[], Any]) -> list[Any]:
+    """Call each on a thread, which helps where NumPy or pyarrow release the GIL.
+
+    Of several that fail, the first listed raises, whichever ends first.
+    """
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(lambda piece: piece(), pieces))
+
+
 @helper
 def share_of(count: int, part: int, parts: int) -> Array:
     """A thread's share of range(count).

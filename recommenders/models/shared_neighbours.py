@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from pydantic import Field
 
 from recommenders.base import Grid, Recommender, link_grid
-from recommenders.compiled import Array
+from recommenders.compiled import Array, side_by_side
 from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
 from recommenders.product import Correction
 from recommenders.randomness import stream, uniforms
@@ -29,11 +29,18 @@ class TermIndex:
         self, graph: Graph, query: Orientation, document: Orientation, weighted: bool
     ) -> None:
         self.graph = graph
-        self.queries = graph.neighbours(query, weighted)
+        self._query, self._weighted = query, weighted
         self.postings = graph.neighbours(OPPOSITE[document], weighted)
         self.n = graph.user_count
-        self.q: Array = self.queries.data
         self.f: Array = self.postings.data
+
+    @cached_property
+    def queries(self) -> sp.csr_array:
+        return self.graph.neighbours(self._query, self._weighted)
+
+    @property
+    def q(self) -> Array:
+        return self.queries.data
 
     @cached_property
     def df(self) -> Array:
@@ -130,8 +137,10 @@ class SharedNeighbours(Recommender):
 
     def fit(self, graph: Graph, seed: int) -> ProductScores:
         index = TermIndex(graph, self.query, self.document, self.reads_weights())
-        query = with_values(index.queries, self.query_weights(index))
-        terms = with_values(index.postings, self.posting_weights(index))
+        query, terms = side_by_side(
+            lambda: with_values(index.queries, self.query_weights(index)),
+            lambda: with_values(index.postings, self.posting_weights(index)),
+        )
         if self.budget:
             terms = _sample_rows(terms, self.budget, stream(seed, "postings"))
         return ProductScores(query, terms, self.correction(index))

@@ -9,13 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders import InputError, Links
-from recommenders.compiled import Array
+from recommenders.compiled import Array, side_by_side
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.ids import Ids, read_ids, where
 from simulator.data.tabular.numbers import read_weights
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import EARLIEST, read_times, times_or_nan
-from simulator.data.threads import side_by_side
 
 _DIRECTIONS = ["directed", "undirected", "mutual"]
 _PARTS = re.compile(r"[^\s,;|]+")

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders import InputError
-from recommenders.compiled import Array
+from recommenders.compiled import Array, side_by_side
 from simulator.data.posts.handles import Handles
 from simulator.data.posts.items import (
     Items,
@@ -25,7 +25,6 @@ from simulator.data.tabular.layouts import CONTENT, POSTS, VERSIONS
 from simulator.data.tabular.sources import read_table
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import read_times
-from simulator.data.threads import side_by_side
 
 # How R, pandas and databases write that there is none.
 _NOTHING = ["NA", "N/A", "n/a", "nan", "NaN", "null", "NULL", "None", "<NA>", "#N/A", r"\N", "-"]
