@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import Path
 
 import pandas as pd
 
@@ -22,6 +23,8 @@ class Provenance:
     """The SHA-256 of each input, or `in memory`, under its key in the [data] table."""
     notes: list[str] = field(default_factory=list)
     """What was read, dropped and assumed, and any credit: a line each. A run prints them."""
+    files: tuple[Path, ...] = ()
+    """Those that were read, so that no output replaces one."""
 
     def with_note(self, note: str) -> "Provenance":
         return replace(self, notes=[*self.notes, note])

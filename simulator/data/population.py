@@ -40,7 +40,10 @@ def read_population(sources: Mapping[str, Any], settings: DataSettings) -> Popul
         checksums = pool.map(checksum, files.values())
         population = _joined(sources, settings)
     known = dict.fromkeys(sources, "in memory") | dict(zip(files, checksums, strict=True))
-    return replace(population, provenance=replace(population.provenance, checksums=known))
+    read = tuple(map(Path.resolve, files.values()))
+    return replace(
+        population, provenance=replace(population.provenance, checksums=known, files=read)
+    )
 
 
 def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:

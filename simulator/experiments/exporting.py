@@ -46,7 +46,7 @@ def export(
         settings = load_scenario({key: stored[key] for key in ("seed", "data", "communities")})
         kept = [run.folder / name for name in RUN_FILES]
     else:
-        settings, last, kept = run.settings, run.steps, []
+        settings, last, kept = run.settings, run.steps, list(run.dataset.provenance.files)
     kept += settings.data.files().values()
     if out.resolve() in map(Path.resolve, kept):
         raise InputError(f"{out} is one of the run's own files. Choose another name.")

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import platform
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -63,7 +62,7 @@ def new_manifest(kind: str, name: str, scenario: Scenario, dataset: Dataset) -> 
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "scenario": scenario.model_dump(mode="json"),
         "data": {
-            **asdict(dataset.provenance),
+            **{key: value for key, value in asdict(dataset.provenance).items() if key != "files"},
             "users": dataset.graph.user_count,
             "links": dataset.graph.link_count,
             "directed": dataset.graph.directed,
@@ -80,14 +79,12 @@ def write_manifest(manifest: dict[str, Any], folder: Path, name: str = MANIFEST)
         unfinished.write_text(text + "\n", encoding="utf-8")
 
 
-def discard(folder: Path, files: Iterable[str]) -> None:
-    """Remove these files, and whatever else would describe the folder's earlier results."""
+def discard(folder: Path) -> None:
+    """Remove the folder's earlier results, so that none of their tables lies beside new ones."""
+    files: Iterable[str] = [MANIFEST]
     with suppress(InputError):
-        earlier = Results.open(folder)
-        for figure in earlier.figure_files():
-            figure.unlink()
-        if earlier.manifest.get("kind") == "sweep":
-            files = SWEEP_FILES
+        is_sweep = Results.open(folder).manifest.get("kind") == "sweep"
+        files = [name for name in SWEEP_FILES if name != LINKS] if is_sweep else RUN_FILES
     # The manifest goes first and comes back last: it never describes other results' tables.
     for file in files:
         (folder / file).unlink(missing_ok=True)
@@ -146,17 +143,6 @@ class Results:
             na_values=[""],
         )
         return table.assign(**{column: unguard_formulas(table[column]) for column in text})
-
-    def figure_files(self) -> list[Path]:
-        """Those that `weakties report` saved. The user's own may lie among them."""
-        measures = self.manifest.get("measures", {})
-        names = "|".join(map(slug, measures))
-        if self.manifest.get("kind") == "sweep":
-            titles = {"Accuracy and structure", *(each["section"] for each in measures.values())}
-            kinds = "by_value|by_accuracy|over_time"
-            names = rf"by_links_added|({'|'.join(map(slug, titles))})(_\d+)?_({kinds})"
-        files = (self.folder / FIGURES).glob("*")
-        return [file for file in files if re.fullmatch(rf"({names})\.(svg|pdf|png)", file.name)]
 
     def dataset(self) -> Dataset:
         """The inputs, read again. They must be what they were."""

@@ -39,7 +39,7 @@ def run(
     destination.choose(settings.data.files().values())
     model = SocialNetwork(settings, **model_arguments)
     # The model's keywords may have named more inputs.
-    folder = destination.make(model.settings.data.files().values())
+    folder = destination.make(model.dataset.provenance.files)
 
     finished = 0
     with _catching_interrupts() as interrupted:
@@ -83,7 +83,7 @@ def store(model: SocialNetwork, finished: int, name: str, folder: Path, seconds:
     tables = {results.METRICS: model.metrics, results.LINKS: model.link_changes}
     if model.settings.record.users:
         tables[results.USER_METRICS] = model.user_metrics
-    results.discard(folder, results.RUN_FILES)
+    results.discard(folder)
     for file, table in tables.items():
         write = write_long_csv if file == results.LINKS else write_csv
         write(table.iloc[: table["step"].searchsorted(finished, "right")], folder / file)

@@ -360,6 +360,11 @@ ODD_LINES += [
     '"a\nb"{0}c{0}1',
     'a"{0}c{0}1',
     "a{0}b{0}0",
+    "\xa0{0}\xa0{0}\u3000",
+    "\u2003# a{0}remark{0}1",
+    "\ufeffa{0}b{0}1",
+    "\ufeffsource{0}target{0}weight",
+    "resource{0}é{0}1",
 ]
 
 
@@ -394,6 +399,17 @@ def test_only_the_block_with_an_odd_line_goes_row_by_row(tmp_path, monkeypatch, 
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 1000)
     assert len(read(tmp_path, "links.txt", "\n".join(lines)).links) == 1000
     assert slowly.call_count == 1
+
+
+def test_an_id_that_resembles_the_header_slows_no_block(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "split_rows", None)
+    assert len(read(tmp_path, "links.csv", "source,target\nresource,é\nsources,a\né,a").links) == 3
+
+
+@pytest.mark.parametrize("header", ["", "source,target\n"])
+def test_files_that_were_joined_with_their_byte_order_marks(tmp_path, header):
+    joined = f"\ufeff{header}1,2\n7,1\n\ufeff{header}7,2\n"
+    assert pairs(read(tmp_path, "links.csv", joined)) == [("1", "2"), ("7", "1"), ("7", "2")]
 
 
 def test_networkx_edge_lists(tmp_path):

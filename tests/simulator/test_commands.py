@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recommenders import RECOMMENDERS, Graph, InputError
-from simulator import Results, UserAgent, run
+from simulator import Results, SocialNetwork, UserAgent, export, run, sweep
 from simulator.data.writing import write_csv, write_long_csv
 from simulator.experiments.results import versions
 from simulator.experiments.sweep.pool import ThisProcess
@@ -70,6 +70,22 @@ def test_an_input_is_never_overwritten(weakties):
 
 
 @pytest.mark.parametrize(
+    "write",
+    [
+        lambda path, **out: run({"steps": 0}, graph=path, **out),
+        lambda path, **out: run({"steps": 0}, dataset=SocialNetwork(graph=path).dataset, **out),
+        lambda path, **out: sweep({"steps": 0, "sweep": {"replicates": 1}}, graph=path, **out),
+        lambda path, out, **more: export(SocialNetwork(graph=path), out / "links.csv", **more),
+    ],
+)
+def test_nor_is_one_that_python_gave_in_any_way(tmp_path, write):
+    (path := tmp_path / "links.csv").write_text("a,b\nb,c\n")
+    with pytest.raises(InputError, match=r"an input|own files"):
+        write(str(path), out=tmp_path, overwrite=True)
+    assert path.read_text() == "a,b\nb,c\n"
+
+
+@pytest.mark.parametrize(
     "arguments",
     [
         ["run", *SMALL],
@@ -91,18 +107,15 @@ def test_an_output_under_a_file_is_refused_before_any_work(weakties, arguments, 
 
 @pytest.mark.parametrize("earlier", ["run", "sweep"])
 @pytest.mark.parametrize("later", ["run", "sweep"])
-def test_overwriting_leaves_nothing_of_earlier_results_and_all_else(
-    weakties, monkeypatch, earlier, later
-):
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
-    monkeypatch.setattr("simulator.experiments.redrawing.save_figure", lambda _, file: file.touch())
+def test_overwriting_leaves_no_earlier_table_and_all_else(weakties, monkeypatch, earlier, later):
     monkeypatch.setattr(
         "simulator.experiments.sweep.running.Processes", lambda *_, **__: ThisProcess()
     )
     folder = shutil.copytree(STORED / earlier, Path("out"))
     (folder / "figures").mkdir()
-    assert weakties("report", folder, "--figures", "pdf").out.count(".pdf") > 5
-    own = {folder / "figures/my_plot_over_time.pdf", folder / "figures/links.txt", folder / "a.csv"}
+    own = {folder / "figures/novelty.pdf", folder / "figures/links.png", folder / "a.csv"}
+    if earlier == later == "sweep":
+        own.add(folder / "links.csv")
     for file in own:
         file.touch()
 

@@ -56,9 +56,14 @@ def read_regular(
     if rows is None or not len(rows):
         return None
     # Empty cells, spaces and the marks of a comment all sort before "&".
-    if pc.min(rows["0"]).as_py() < "&":
+    firsts, title = rows["0"], dialect.header[0]
+    extremes = pc.min_max(firsts).as_py()
+    if extremes["min"] < "&":
         return None
-    if dialect.header[0] and pc.any(pc.ends_with(rows["0"], dialect.header[0])).as_py():
+    # Other scripts have spaces of their own.
+    if extremes["max"] > "~" and pc.any(pc.match_substring_regex(firsts, r"^[\pZ\x85]")).as_py():
+        return None
+    if title and pc.any(pc.equal(firsts, title)).as_py():
         return None
     return rows.select(wanted)
 

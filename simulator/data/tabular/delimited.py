@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import accumulate, islice
@@ -49,10 +50,12 @@ class _Body:
     """The lines below the header."""
 
     def __init__(self, path: Path, dialect: Dialect) -> None:
-        self.path, self.dialect, self.data = path, dialect, read_bytes(path)
-        data, start = self.data, 0
+        data, start = read_bytes(path), 0
         if not data.isascii():
             decoded(data, path)
+            # Files that were joined end to end each keep their byte-order mark.
+            data = data.replace(BOM_UTF8, b"")
+        self.path, self.dialect, self.data = path, dialect, data
         for _ in range(dialect.first_line - 1):
             start = after_line(data, start)
         self.quoted, quotes = _quoting(data, start, dialect.separator)
@@ -103,7 +106,7 @@ class _Body:
         text = io.TextIOWrapper(io.BytesIO(self.data[self.blocks[block]]), "utf-8", newline="")
         rows = split_rows(text, dialect.separator, self.path, self.quoted, self.lines[block])
         for line, cells in rows:
-            first = cells[0].lstrip("\ufeff ")
+            first = cells[0].lstrip(" ")
             is_remark = is_comment(cells) and (
                 dialect.commented or len(cells) != width or first[1:2] == " "
             )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from recommenders import RECOMMENDERS, InputError
@@ -37,6 +38,7 @@ class Datasets:
         self._in_memory = in_memory
         self._latest: tuple[DataSettings, Dataset] | None = None
         self.digests: dict[DataSettings, str] = {}
+        self.files: set[Path] = set()
 
     def load(self, settings: DataSettings) -> Dataset:
         if self._latest is None or self._latest[0] != settings:
@@ -45,6 +47,7 @@ class Datasets:
             digest = identity.data_digest(dataset)
             if self.digests.setdefault(settings, digest) != digest:
                 raise InputError(f"{dataset.provenance.title} has changed since the sweep began.")
+            self.files.update(dataset.provenance.files)
             self._latest = settings, dataset
         return self._latest[1]
 

@@ -11,7 +11,7 @@ from typing import Any
 from recommenders import InputError
 from recommenders.compiled import thread_count
 from simulator.experiments.outputs import Destination
-from simulator.experiments.results import REPORT, SWEEP_FILES, Results, discard, write_manifest
+from simulator.experiments.results import REPORT, SWEEP_FILES, discard, write_manifest
 from simulator.experiments.sweep import store
 from simulator.experiments.sweep.arms import describe, without_control
 from simulator.experiments.sweep.dispatch import compute
@@ -78,11 +78,8 @@ class Sweep:
         if store.continues(self.plan, self.folder):
             # Its tables stay until they are made again.
             (self.folder / REPORT).unlink(missing_ok=True)
-            if self._destination.overwrite:
-                for figure in Results.open(self.folder).figure_files():
-                    figure.unlink()
         else:
-            discard(self.folder, SWEEP_FILES)
+            discard(self.folder)
         write_manifest(manifest, self.folder)
         for key, home in self._stored.items():
             if home != self.folder:

@@ -79,8 +79,7 @@ def choose_folder(plan: Plan, destination: Destination) -> Path:
             f"{fixed} holds results with other settings, data or code, or with more arms or "
             "replicates. Choose another folder, or pass --overwrite to replace its tables."
         )
-    inputs = {file for arm in plan.arms for file in arm.settings.data.files().values()}
-    return destination.choose(inputs)
+    return destination.choose(plan.datasets.files)
 
 
 def stored_runs(plan: Plan, folder: Path) -> Iterator[tuple[str, Path]]:
