@@ -14,12 +14,20 @@ from recommenders.structure.communities import Communities
 
 Grid = Mapping[str, Sequence[Any]]
 """The values to try for each parameter. Every combination is tried."""
+_FITTING = {"fit", "refit", "uses_seed"}
 
 
 class Recommender(Component):
     """Scores whom each user might follow. Filtering, ties and selection are done for it."""
 
     grid: ClassVar[Grid] = {}
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # What a class says of its own fitting does not hold for a subclass that fits otherwise.
+        owners = (vars(kind) for kind in cls.__mro__)
+        if "uses_seed" not in next(own for own in owners if own.keys() & _FITTING):
+            cls.uses_seed = Recommender.uses_seed  # type: ignore[method-assign]
 
     @abstractmethod
     def fit(self, graph: Graph, seed: int) -> Scores:

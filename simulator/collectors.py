@@ -34,8 +34,8 @@ class Collector(Component):
     measures: ClassVar[dict[str, Measure]] = {}
     """By column. The columns `name[part]` are all the measure `name`, a line for each part."""
     depends_on: ClassVar[tuple[str, ...]] = ()
-    """Those of `graph`, `recommended_on`, `lists` and `spread` that it reads, if it reads nothing
-    else that changes. Its last row then stands while they stay the same."""
+    """The model's attributes that it reads, such as `graph`, `lists` and `spread`, if it reads
+    nothing else that changes. Its last row then stands while they stay the same objects."""
 
     @abstractmethod
     def collect(self, model: "SocialNetwork") -> Row:
@@ -121,7 +121,7 @@ class Structure(Collector):
 
     name = "structure"
     section = "Structure"
-    depends_on = ("graph",)
+    depends_on = ("graph", "communities")
     measures: ClassVar = {
         "clustering_complement": Measure(
             "Clustering complement",
@@ -203,7 +203,7 @@ class Groups(Collector):
 
     name = "groups"
     section = "Groups"
-    depends_on = ("graph", "recommended_on", "lists", "spread")
+    depends_on = ("graph", "recommended_on", "lists", "spread", "groups")
     measures: ClassVar = {
         "group_exposure": Measure(
             "Exposure",
@@ -227,7 +227,7 @@ class Groups(Collector):
         shown = model.lists.links().targets
         linked = model.recommended_on.linked
         fair = _sums(group[linked], count) * len(shown) / max(linked.sum(), 1)
-        links = model.reuse(self._link_counts, model.graph)
+        links = model.reuse(self._link_counts, model.graph, model.groups)
         ratios = {
             "group_exposure": (_sums(group[shown], count), fair),
             "group_homophily": (links.diagonal(), links[:, :-1].sum(axis=1)),
@@ -253,7 +253,7 @@ class Treatment(Collector):
 
     name = "treatment"
     section = "Treated and untreated users"
-    depends_on = ("graph", "spread")
+    depends_on = ("graph", "spread", "treated", "communities")
     measures: ClassVar = {
         "treatment_followees": Measure("Followees", "How many others a user follows, on average."),
         "treatment_followers": Measure("Followers", "How many follow a user, on average."),
@@ -267,7 +267,10 @@ class Treatment(Collector):
         if model.settings.intervention.treated == 1:
             return {}
         novelty = {"treatment_novelty": _novelty(model, ~model.treated, 2)}
-        return _by_part(["treated", "untreated"], model.reuse(self._ties, model.graph) | novelty)
+        return _by_part(
+            ["treated", "untreated"],
+            model.reuse(self._ties, model.graph, model.treated, model.communities) | novelty,
+        )
 
     def _ties(self, model: "SocialNetwork") -> dict[str, tuple[Array, Array]]:
         side, graph, community = ~model.treated, model.graph, model.communities.of_user

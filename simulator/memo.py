@@ -11,20 +11,26 @@ class Memo:
     """The latest result under each key. Inputs are immutable, so they are compared by identity."""
 
     def __init__(self) -> None:
-        # Weak references, or each result would keep an old network in memory.
-        self._latest: dict[Hashable, tuple[list[weakref.ref[Any]], Any]] = {}
+        self._latest: dict[Hashable, tuple[list[Callable[[], Any]], Any]] = {}
 
     def get(self, key: Hashable, inputs: Sequence[object], compute: Callable[[], Result]) -> Result:
-        # None cannot be referred to weakly, so the class stands in for it.
-        inputs = [type(None) if given is None else given for given in inputs]
+        key = key, len(inputs)
         if key in self._latest:
             earlier, result = self._latest[key]
             if all(old() is new for old, new in zip(earlier, inputs, strict=True)):
                 return result
         result = compute()
-        self._latest[key] = list(map(weakref.ref, inputs)), result
+        self._latest[key] = list(map(_reference, inputs)), result
         return result
 
     def __reduce__(self) -> tuple[type["Memo"], tuple[()]]:
         """A copy starts empty: weak references cannot be pickled."""
         return Memo, ()
+
+
+def _reference(value: object) -> Callable[[], Any]:
+    """A weak one where the type allows it, or each result would keep an old network in memory."""
+    try:
+        return weakref.ref(value)
+    except TypeError:
+        return lambda: value

@@ -86,6 +86,8 @@ class SocialNetwork(mesa.Model):
         self.groups = preparation.groups_by_size(dataset)
         self.future = preparation.new_in_future(dataset)
         self.treated = settings.intervention.draw_treated(len(self.labels), settings.seed)
+        # Measures are reused while it is the same object, so it is replaced and never changed.
+        self.treated.flags.writeable = False
         self.history = History()
         self._service = Service(settings, self.communities, first_fit)
         self._memo = Memo()
@@ -123,10 +125,8 @@ class SocialNetwork(mesa.Model):
             self.record()
 
     def _recommend(self) -> None:
-        if self.settings.intervention.is_on(self.steps):
-            self.audience = self.settings.activity.active(self) & self.treated
-        else:
-            self.audience = np.zeros_like(self.treated)
+        is_on = self.settings.intervention.is_on(self.steps)
+        self.audience = self.settings.activity.active(self) & self.treated & is_on
         lists = self._service.lists(self.graph, self.steps, self.audience)
         # While lists stay empty they stay one object, so that their measures are reused.
         if lists.filled.any() or self.lists.filled.any():

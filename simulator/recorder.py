@@ -66,6 +66,11 @@ class Recorder:
         for collector in self._collectors:
             # Not inherited: a subclass may read more.
             if names := vars(type(collector)).get("depends_on"):
+                if not all(hasattr(model, name) for name in names):
+                    raise InputError(
+                        f"{type(collector).__name__}.depends_on must hold names of the model's "
+                        f'attributes, such as ("graph",), not {names!r}.'
+                    )
                 values = model.reuse(collector.collect, *(getattr(model, name) for name in names))
             else:
                 values = collector.collect(model)

@@ -29,7 +29,8 @@ class Activity(Rule):
         if self.share < 1:
             users = np.flatnonzero(active)
             weights = np.asarray(self.weights(model))
-            if weights.shape != active.shape or not (np.isfinite(weights) & (weights >= 0)).all():
+            are_valid = np.isfinite(weights) & (weights >= 0)
+            if weights.shape != active.shape or not are_valid[users].all():
                 raise InputError(f"the rule '{self.name}' must give each user a weight, 0 or more.")
             chances = chances_with_mean(weights[users], self.share)
             active[users] = uniforms(model.stream("activity"), users) < chances

@@ -79,13 +79,12 @@ class _Batch(NamedTuple):
 
 
 def count_receptions(
-    graph: Graph, corpus: Corpus, due: Due, channel: Channel, relays: Relays, groups: Array | None
+    graph: Graph, corpus: Corpus, due: Due, channel: Channel, relays: Relays, groups: Array
 ) -> Counts:
     """`groups` has each user's, from 0, or −1 for none."""
     parts, posts = thread_count(), corpus.by_hashtag_and_author
     readers = np.zeros((parts, graph.user_count), _READER)
-    if groups is not None:
-        readers["group"] = groups.astype(np.int32) + 1
+    readers["group"] = groups.astype(np.int32) + 1
     group_count = readers["group"][0].max(initial=0)
     # Padded, so that no two threads write to one cache line.
     by_group = np.zeros((2, parts, group_count + 16), np.int64)

@@ -32,7 +32,7 @@ class Spread:
     reposters: sp.csr_array
     """posts × users: who passes a post on if it reaches them."""
     attention: Attention
-    groups: Array | None = None
+    groups: Array
     seed: int = 0
     step: int = 0
 
@@ -57,6 +57,7 @@ class Spread:
         """Whether the same posts are sure to reach the same readers."""
         return (
             self.graph is other.graph
+            and np.array_equal(self.groups, other.groups)
             and self.attention == other.attention == Attention()
             and (self.due is other.due or all(map(np.array_equal, self.due, other.due)))
             and (self.reposters is other.reposters or not (self.reposters != other.reposters).nnz)

@@ -5,11 +5,17 @@ import gc
 import sys
 import weakref
 from collections import Counter
+from dataclasses import replace
+from unittest.mock import Mock
 
+import networkx as nx
+import numpy as np
 import pandas as pd
 import pytest
 
+from recommenders import InputError
 from simulator import Collector, SocialNetwork, UserAgent
+from simulator.behaviour.activity import Activity
 from simulator.data.loading import load_dataset
 from simulator.data.settings import DataSettings
 from simulator.memo import Memo
@@ -120,6 +126,55 @@ def test_posts_spread_again_when_an_agent_changes_its_mind(build):
     model.run_model()
     first, second, third = model.metrics.receptions
     assert first > second > third == 0
+
+
+@pytest.mark.parametrize("attribute", ["treated", "groups", "communities"])
+def test_measures_follow_what_a_script_replaces(build, monkeypatch, attribute):
+    def metrics():
+        model = build(recommender="none", **APART)
+        model.step()
+        old = getattr(model, attribute)
+        new = (
+            replace(old, of_user=old.of_user[::-1].copy()) if hasattr(old, "of_user") else old[::-1]
+        )
+        setattr(model, attribute, new)
+        model.step()
+        return model.metrics.drop(columns="step")
+
+    reusing = metrics()
+    assert not reusing.iloc[1].equals(reusing.iloc[2])
+    monkeypatch.setattr(Memo, "get", lambda self, key, inputs, compute: compute())
+    monkeypatch.setattr("simulator.diffusion.spread.Spread.is_like", lambda *_: False)
+    pd.testing.assert_frame_equal(reusing, metrics(), check_exact=True)
+
+
+def test_any_inputs_can_be_reused_and_wrong_names_are_refused(build):
+    model, compute = build(), Mock()
+    for inputs in [(), (), (1,), (1,), (2,), (None, model.graph), (None, model.graph)]:
+        model.reuse(compute, *inputs)
+    assert compute.call_count == 4
+
+    class Commaless(Collector):
+        depends_on = "graph"
+
+        def collect(self, model):
+            return {}
+
+    with pytest.raises(InputError, match=r"Commaless\.depends_on"):
+        build(record={"collectors": [Commaless()]})
+
+
+def test_activity_is_asked_at_every_step_and_only_of_linked_users():
+    class Shy(Activity):
+        def weights(self, model):
+            asked.append(model.steps)
+            return np.where(model.graph.linked, 1, np.inf)
+
+    asked, network = [], nx.path_graph(6)
+    network.add_node(6)
+    options = {"steps": 3, "intervention.first_step": 3, "activity": Shy(share=0.5)}
+    SocialNetwork(graph=network, **options).run_model()
+    assert asked == [1, 2, 3]
 
 
 def test_a_collector_is_spared_only_if_its_own_class_says_so(build):

@@ -35,3 +35,14 @@ def test_scores_are_kept_only_if_a_new_fit_would_give_the_same(choice, rate, fit
     assert fit.call_count == fits
     with mock.patch.object(kind, "uses_seed", return_value=True):
         assert run() == lists
+
+
+@pytest.mark.parametrize("name", ["popularity", "bm25", "money"])
+@pytest.mark.parametrize("method", ["fit", "refit"])
+def test_a_subclass_that_fits_in_its_own_way_is_taken_to_use_its_seed(name, method):
+    parent, own_way = RECOMMENDERS.find(name), {method: lambda *_: None, "__module__": __name__}
+    assert not type("Heir", (parent,), {"__module__": __name__})().uses_seed()
+    assert type("Own", (parent,), dict(own_way))().uses_seed()
+    assert type(
+        "Mixed", (type("Mixin", (), own_way), parent), {"__module__": __name__}
+    )().uses_seed()
