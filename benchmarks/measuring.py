@@ -43,5 +43,8 @@ def measure(area: str, index: int, rival: bool) -> tuple[float, float]:
 
 def apart(function: Callable[..., Result], *arguments: object) -> Result:
     """A new process inherits this one's peak memory, so all work is kept out of this one."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    context = multiprocessing.get_context("forkserver")
+    # Importing takes longer than most jobs do.
+    context.set_forkserver_preload([__name__])
+    with ProcessPoolExecutor(1, context) as process:
         return process.submit(function, *arguments).result()
