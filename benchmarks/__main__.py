@@ -10,7 +10,7 @@ from benchmarks import jobs
 from benchmarks.job import DATA, STORE, Job
 from benchmarks.measuring import apart, jobs_of, make_input, measure
 from benchmarks.yardstick import yardstick_seconds
-from recommenders.compiled import thread_count
+from recommenders.kernels.compiled import thread_count
 
 COLUMNS = ["job", "seconds", "yardsticks", "target", "× RELISON", "against", "peak MiB"]
 

@@ -18,8 +18,8 @@ from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
 from simulator.data.writing import atomically, write_long_csv
 from simulator.model import SocialNetwork
-from simulator.preparation import find_communities
-from simulator.scenario_file import load_scenario
+from simulator.setup.preparation import find_communities
+from simulator.setup.scenario_file import load_scenario
 
 SIZES = {"10k users": 10_000, "100k users": 100_000, "1M users": 1_000_000}
 TABLES: dict[str, dict[str, Any]] = {
@@ -95,7 +95,7 @@ def set_data(data: str) -> list[str]:
 
 def command(*arguments: object) -> Work:
     """The whole `weakties` process."""
-    line = [sys.executable, "-m", "simulator", *map(str, arguments)]
+    line = [sys.executable, "-m", "weakties", *map(str, arguments)]
     return lambda: subprocess.run(line, check=True, capture_output=True)
 
 

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from benchmarks import inputs
 from benchmarks.job import Work
 from recommenders import RECOMMENDERS, Graph
-from recommenders.compiled import thread_count
+from recommenders.kernels.compiled import thread_count
 
 SOME_USERS = np.arange(0, 9000, 20)
 

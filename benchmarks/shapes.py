@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from recommenders import Communities, Links
+from recommenders.posts import incidence
 from simulator.data.dataset import Dataset
-from simulator.diffusion.corpus import incidence
 from simulator.model import SocialNetwork
 
 Reshaped = tuple[Dataset, Communities]

@@ -9,8 +9,9 @@ import scipy.sparse as sp
 from benchmarks.job import DATA
 from recommenders import RECOMMENDERS, Communities, Graph, Links
 from recommenders.candidates import CandidateFilter
-from recommenders.compiled import Array
 from recommenders.evaluation.accuracy import accuracy_by_user
+from recommenders.kernels.compiled import Array
+from recommenders.posts import Corpus, incidence
 from recommenders.structure.clustering import clustering_complement
 from recommenders.structure.gini import gini
 from recommenders.structure.modularity import modularity_complement
@@ -18,7 +19,6 @@ from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
 from simulator.data.settings import DataSettings
 from simulator.data.synthetic.settings import SyntheticSettings
-from simulator.diffusion.corpus import Corpus, incidence
 
 Figures = dict[str, float]
 FUTURE_SAMPLE = 100_000

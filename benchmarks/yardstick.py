@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from benchmarks.job import DATA
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 
 
 def _lists(follows: sp.csr_matrix, neighbours: sp.csr_matrix) -> list[Array]:

@@ -4,10 +4,10 @@ import sys
 from pathlib import Path
 
 from simulator import Results
-from simulator.experiments.style import save_figure, styled
-from simulator.experiments.sweep import figures
-from simulator.experiments.sweep.report import STRUCTURE
-from simulator.experiments.sweep.summary import Summary
+from simulator.reports import sweep_figures as figures
+from simulator.reports.style import save_figure, styled
+from simulator.reports.sweep import STRUCTURE
+from simulator.reports.sweep_summary import Summary
 
 READING = ["novelty", "diversity", "diversity_receptions"]
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import get_args
 
-from recommenders.settings import Settings
-from simulator.catalogue import FAMILIES, parameters
-from simulator.collectors import COLLECTORS
+from recommenders.components.settings import Settings
+from simulator.measures.collector import COLLECTORS
 from simulator.scenario import Scenario
+from simulator.setup.catalogue import FAMILIES, parameters
 
 PAGE = Path(__file__).with_name("scenarios.md")
 INTRODUCTION = """\

@@ -1,7 +1,7 @@
 """Whom to recommend. Usable alone: nothing here imports the simulator or Mesa."""
 
 from recommenders.base import RECOMMENDERS, RERANKERS, Recommender, Reranker
-from recommenders.errors import InputError
+from recommenders.components.errors import InputError
 from recommenders.graph import Graph
 from recommenders.links import Links
 from recommenders.lists import Lists

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from recommenders.candidates import CandidateFilter
-from recommenders.compiled import Array
-from recommenders.components import Component, Family
+from recommenders.components.family import Component, Family
 from recommenders.graph import Graph
+from recommenders.kernels.compiled import Array
 from recommenders.lists import Lists
 from recommenders.scores import Scores
 from recommenders.structure.communities import Communities

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommenders.compiled import Array, Rows, rows_of
 from recommenders.graph import Graph, holds
+from recommenders.kernels.compiled import Array, Rows, rows_of
 from recommenders.links import Links
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from recommenders.compiled import Array, Rows, hot_helper, in_parallel, kernel, rows_of
-from recommenders.errors import InputError
+from recommenders.components.errors import InputError
+from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, rows_of
+from recommenders.kernels.search import row_holds
 from recommenders.links import Links
 
 if TYPE_CHECKING:
@@ -158,20 +159,6 @@ def holds(rows: Rows, links: Links) -> Array:
 def _holds(rows: Rows, sources: Array, targets: Array, found: Array, part: int, parts: int) -> None:
     for index in range(len(found) * part // parts, len(found) * (part + 1) // parts):
         found[index] = row_holds(rows, sources[index], targets[index])
-
-
-@hot_helper
-def row_holds(rows: Rows, row: int, item: int) -> bool:
-    """Binary search in one sorted row."""
-    low, end = np.int64(rows.starts[row]), np.int64(rows.starts[row + 1])
-    high = end
-    while low < high:
-        middle = (low + high) >> 1
-        if rows.items[middle] < item:
-            low = middle + 1
-        else:
-            high = middle
-    return bool(low < end and rows.items[low] == item)
 
 
 def count_shared(matrix: sp.csr_array, links: Links) -> Array:

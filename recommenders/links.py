@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 
 
 @dataclass(frozen=True, eq=False)

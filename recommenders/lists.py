@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from recommenders.compiled import Array, in_parallel
+from recommenders.components.memory import require_memory
+from recommenders.kernels.compiled import Array, in_parallel
 from recommenders.links import Links
-from recommenders.memory import require_memory
 
 NOBODY = -1
 LONGEST_LIST = 10_000

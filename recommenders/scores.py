@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from recommenders import pairs, top_k
 from recommenders.candidates import CandidateFilter
-from recommenders.compiled import Array, Rows, in_parallel, rows_of
-from recommenders.errors import InputError
+from recommenders.components.errors import InputError
+from recommenders.kernels import pairs, top_k
+from recommenders.kernels.compiled import Array, Rows, in_parallel, rows_of
+from recommenders.kernels.product import PLAIN, Correction, Product
+from recommenders.kernels.top_k import Allowed, Selection
 from recommenders.lists import LONGEST_LIST, NOBODY, Lists
-from recommenders.product import PLAIN, Correction, Product
 from recommenders.randomness import stream
-from recommenders.top_k import Selection
 
 NO_CORRECTION = Correction(PLAIN, np.empty(0), np.empty(0))
 BATCH_USERS = 2**15
@@ -37,14 +37,16 @@ class Scores(ABC):
         if users is not None:
             listed = listed[np.isin(listed, np.asarray(users, np.int64), kind="table")]
         lists = Lists.empty(len(allowed.linked), k)
-        tie_key = stream(seed, "ties")
+        precedence_key = stream(seed, "ties")
         self.select(
-            Selection(listed.astype(np.int32), allowed, tie_key, lists.candidates, lists.scores)
+            Selection(
+                listed.astype(np.int32), allowed, precedence_key, lists.candidates, lists.scores
+            )
         )
         return lists
 
     def top_matrix(
-        self, k: int, allowed: CandidateFilter, users: Array, tie_key: int
+        self, k: int, allowed: Allowed, users: Array, precedence_key: int
     ) -> sp.csr_array:
         """The lists of the linked, sorted `users`, as rows of a sparse matrix of scores."""
         user_count = len(allowed.linked)
@@ -57,7 +59,7 @@ class Scores(ABC):
             # Kernels want a row for every user, but pages that are never written take no memory.
             candidates, scores = np.empty((user_count, k), np.int32), np.empty((user_count, k))
             candidates[some] = NOBODY
-            self.select(Selection(some, allowed, tie_key, candidates, scores))
+            self.select(Selection(some, allowed, precedence_key, candidates, scores))
             candidates, scores = candidates[some], scores[some]
             filled = candidates != NOBODY
             sizes[some + 1] = filled.sum(axis=1)
@@ -214,7 +216,7 @@ class RandomScores(Scores):
 
     def select(self, selection: Selection) -> None:
         SharedScores(np.zeros(len(selection.candidates))).select(selection)
-        top_k.score_by_tie_order(selection)
+        top_k.score_by_precedence(selection)
 
 
 class NoScores(Scores):

@@ -7,18 +7,18 @@ from typing import Any
 _HOMES = {
     "SocialNetwork": "simulator.model",
     "UserAgent": "simulator.agents",
-    "Collector": "simulator.collectors",
-    "Measure": "simulator.collectors",
+    "Collector": "simulator.measures.collector",
+    "Measure": "simulator.measures.collector",
     "Scenario": "simulator.scenario",
-    "load_scenario": "simulator.scenario_file",
+    "load_scenario": "simulator.setup.scenario_file",
     "Results": "simulator.experiments.results",
     "calibrate": "simulator.calibration.calibrating",
     "evaluate": "simulator.experiments.evaluation",
     "export": "simulator.experiments.exporting",
-    "sweep": "simulator.experiments.sweep.running",
+    "sweep": "simulator.workflows.sweeping",
     "SweepResults": "simulator.experiments.sweep.tables",
-    "redraw": "simulator.experiments.redrawing",
-    "run": "simulator.experiments.running",
+    "redraw": "simulator.reports.redrawing",
+    "run": "simulator.workflows.running",
 }
 __all__ = list(_HOMES)
 

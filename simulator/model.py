@@ -14,19 +14,20 @@ from recommenders import Communities, Graph, InputError, Links, Lists
 from recommenders.candidates import CandidateFilter
 from recommenders.evaluation.accuracy import accuracy_by_user
 from recommenders.randomness import stream
-from simulator import decisions, preparation
 from simulator.agents import UserAgent, create_agents
+from simulator.behaviour import decisions
 from simulator.behaviour.rule import checked_links, checked_places
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
-from simulator.diffusion.schedule import Due
+from simulator.diffusion.schedule import Publication
 from simulator.diffusion.spread import Spread
 from simulator.history import RECOMMENDED, UNFOLLOWED, Change, History
-from simulator.memo import Memo, Result
-from simulator.recorder import Recorder, Reporters
+from simulator.measures.recorder import Recorder, Reporters
+from simulator.platform.service import FirstFit, Service
 from simulator.scenario import agent_class as import_agent_class
-from simulator.scenario_file import Source, load_scenario
-from simulator.service import FirstFit, Service
+from simulator.setup import preparation
+from simulator.setup.scenario_file import Source, load_scenario
+from simulator.state.cache import Cache, Result
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -90,7 +91,7 @@ class SocialNetwork(mesa.Model):
         self.treated.flags.writeable = False
         self.history = History()
         self._service = Service(settings, self.communities, first_fit)
-        self._memo = Memo()
+        self._memo = Cache()
         if agent_class is None:
             agent_class = import_agent_class(settings.agent) if settings.agent else UserAgent
         self._users = create_agents(self, agent_class)
@@ -103,7 +104,7 @@ class SocialNetwork(mesa.Model):
         """For each place of each list, whether the acceptance rule would accept it."""
         self.accepted = self.inclined
         """The same, as the agents decided."""
-        self.due: Due | None = None
+        self.due: Publication | None = None
         self.spread: Spread | None = None
         self.recommended_on = self.graph
         """The network from which the lists were made."""

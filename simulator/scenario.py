@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from recommenders import RECOMMENDERS, RERANKERS, InputError, Recommender, Reranker
-from recommenders.components import as_table, import_class
+from recommenders.components.family import as_table, import_class
+from recommenders.components.settings import Settings
 from recommenders.lists import LONGEST_LIST
-from recommenders.settings import Settings
 from recommenders.structure import communities
 from simulator.behaviour.acceptance import ACCEPTANCE, Acceptance
 from simulator.behaviour.activity import ACTIVITY, Activity
 from simulator.behaviour.intervention import Intervention
 from simulator.behaviour.organic import ORGANIC, Organic
 from simulator.behaviour.unfollowing import UNFOLLOWING, Unfollowing
-from simulator.collectors import COLLECTORS, Collector
 from simulator.data.settings import DataSettings
 from simulator.diffusion.schedule import Attention, Diffusion
 from simulator.history import RECOMMENDED, REMOVALS
+from simulator.measures.collector import COLLECTORS, Collector
 
 if TYPE_CHECKING:
     from simulator.agents import UserAgent

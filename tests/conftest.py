@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
-from simulator.cli import main
+from weakties.cli import main
 
 settings.register_profile(
     "seeded",

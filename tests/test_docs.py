@@ -16,7 +16,7 @@ import pytest
 
 from simulator import load_scenario
 from simulator.data.named import NAMED
-from simulator.scenario_file import shipped_scenarios
+from simulator.setup.scenario_file import shipped_scenarios
 from tests.conftest import REAL_DATA
 from tests.networks import random_posts
 

@@ -6,8 +6,8 @@ from typing import Any
 from benchmarks import inputs
 from benchmarks.job import Work
 from benchmarks.parts import DATA_SETS, bare_model
-from simulator.catalogue import FAMILIES
 from simulator.model import SocialNetwork
+from simulator.setup.catalogue import FAMILIES
 
 KINDS = ["activity", "acceptance", "organic", "unfollowing"]
 # Where a rule's defaults would leave out some of its work. Nearly everyone still gets a list and

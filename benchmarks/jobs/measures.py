@@ -10,10 +10,10 @@ import numpy as np
 from benchmarks import inputs
 from benchmarks.job import Work
 from benchmarks.parts import DATA_SETS, bare_model
-from simulator.collectors import COLLECTORS
-from simulator.diffusion.corpus import incidence
+from recommenders.posts import incidence
 from simulator.diffusion.spread import Spread
-from simulator.recorder import user_table
+from simulator.measures.collector import COLLECTORS
+from simulator.measures.recorder import user_table
 
 DIFFUSION: dict[str, dict[str, Any]] = {
     "diffusion of later posts": {"diffusion.posts": "later"},

@@ -9,9 +9,9 @@ from benchmarks.job import Job, Work
 from recommenders import RECOMMENDERS
 from simulator import Results, calibrate, evaluate, export, redraw, sweep
 from simulator.data.writing import write_long_csv
-from simulator.experiments.evaluation_plot import save_plot
-from simulator.experiments.evaluation_text import describe
-from simulator.experiments.running import store
+from simulator.reports.evaluation_plot import save_plot
+from simulator.reports.evaluation_text import describe
+from simulator.workflows.running import store
 
 _EVERY_SIZE = ["conover2010", *inputs.SIZES]
 _UP_TO_100K = _EVERY_SIZE[:-1]

@@ -9,7 +9,7 @@ from benchmarks import inputs
 from benchmarks.job import Job, Work
 from recommenders import RECOMMENDERS
 from recommenders.structure.clustering import clustering_complement
-from simulator.experiments.running import run
+from simulator.workflows.running import run
 
 POSTS = inputs.TABLES["conover2010"]["posts"]
 _AWKWARD = [

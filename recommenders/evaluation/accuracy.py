@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from recommenders.candidates import CandidateFilter
-from recommenders.compiled import Array
-from recommenders.errors import InputError
+from recommenders.components.errors import InputError
 from recommenders.graph import Graph
+from recommenders.kernels.compiled import Array
 from recommenders.lists import Lists, discounts
 
 

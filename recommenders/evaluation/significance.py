@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 
 CONFIDENCE = 0.95
 

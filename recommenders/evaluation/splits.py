@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommenders.errors import InputError
+from recommenders.components.errors import InputError
 from recommenders.links import Links
 from recommenders.randomness import stream, uniforms
 

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from recommenders.base import Grid
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from recommenders.models.shared_neighbours import TermIndex, WeightedNeighbours
 
 

@@ -9,10 +9,10 @@ from pydantic import Field
 from threadpoolctl import threadpool_limits
 
 from recommenders.base import Grid, Recommender, link_grid
-from recommenders.compiled import Array, Rows, in_parallel, kernel, share_of
-from recommenders.errors import InputError
+from recommenders.components.errors import InputError
+from recommenders.components.memory import require_memory
 from recommenders.graph import Graph, Orientation, with_values
-from recommenders.memory import require_memory
+from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, share_of
 from recommenders.models.least_squares import alternate, dot
 from recommenders.models.pools import PooledScores, Sampler
 from recommenders.models.walks import Money

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recommenders.compiled import Array, Rows, kernel
 from recommenders.graph import Graph
+from recommenders.kernels.compiled import Array, Rows, kernel
 from recommenders.scores import Scores
 
 _TRAITS = ["followers", "followees", "mean weight in", "mean weight out", "share of mutual links"]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
+from recommenders.kernels.product import UNION, Correction
 from recommenders.models.shared_neighbours import SharedNeighbours, TermIndex, WeightedNeighbours
-from recommenders.product import UNION, Correction
 
 
 class CommonNeighbours(SharedNeighbours):

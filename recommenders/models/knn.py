@@ -10,9 +10,9 @@ from pydantic import Field, SerializationInfo, field_serializer, field_validator
 
 from recommenders.base import RECOMMENDERS, Grid, Recommender, link_grid
 from recommenders.candidates import CandidateFilter
-from recommenders.compiled import Array
-from recommenders.errors import InputError
+from recommenders.components.errors import InputError
 from recommenders.graph import Graph
+from recommenders.kernels.compiled import Array
 from recommenders.models.friends import Cosine
 from recommenders.models.shared_neighbours import SharedNeighbours
 from recommenders.randomness import stream
@@ -76,9 +76,14 @@ class NearestNeighbours(Recommender):
 
     def similar_users(self, graph: Graph, seed: int) -> SimilarUsers:
         """From sorted users to a matrix whose rows hold their most similar users."""
-        others, tie_key = CandidateFilter.for_similar_users(graph), stream(seed, "neighbours")
+        others, precedence_key = (
+            CandidateFilter.for_similar_users(graph),
+            stream(seed, "neighbours"),
+        )
         similarities = self.similarity.fit(graph, seed)
-        return partial(similarities.top_matrix, self.neighbours, others, tie_key=tie_key)
+        return partial(
+            similarities.top_matrix, self.neighbours, others, precedence_key=precedence_key
+        )
 
 
 class UserKNN(NearestNeighbours):

@@ -10,9 +10,9 @@ from pydantic import Field
 
 from recommenders.base import RECOMMENDERS, Grid, Recommender
 from recommenders.candidates import CandidateFilter
-from recommenders.compiled import Array, Rows, rows_of, thread_count
 from recommenders.evaluation.accuracy import relevant_counts
 from recommenders.graph import Graph
+from recommenders.kernels.compiled import Array, Rows, rows_of, thread_count
 from recommenders.links import Links
 from recommenders.models.factorisation import IMF
 from recommenders.models.features import TRAIT_NAMES, describe

@@ -10,8 +10,16 @@ import numpy as np
 import scipy.sparse as sp
 from threadpoolctl import threadpool_limits
 
-from recommenders.compiled import OPTIONS, Array, Rows, in_parallel, kernel, rows_of, share_of
-from recommenders.prefetch import prefetch
+from recommenders.kernels.compiled import (
+    OPTIONS,
+    Array,
+    Rows,
+    in_parallel,
+    kernel,
+    rows_of,
+    share_of,
+)
+from recommenders.kernels.prefetch import prefetch
 
 _GRADIENT_STEPS = 3
 # BLAS rounds by the shape of its input, so the shapes must not depend on the number of threads.

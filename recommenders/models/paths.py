@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from pydantic import Field
 
 from recommenders.base import Grid
-from recommenders.errors import InputError
+from recommenders.components.errors import InputError
 from recommenders.graph import Graph
 from recommenders.models.walk_sums import WalkSums
 from recommenders.models.walks import EndlessWalker, Walker

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from recommenders.candidates import CandidateFilter
-from recommenders.compiled import Array, rows_of
 from recommenders.graph import with_values
+from recommenders.kernels.compiled import Array, rows_of
+from recommenders.kernels.top_k import Allowed, Selection
 from recommenders.scores import ProductScores, Scores, batches
-from recommenders.top_k import Selection
 
 _PAIRS_AT_ONCE = 2**22
 
@@ -22,11 +21,11 @@ class Sampler:
     sources: Sequence[Scores]
     size: int
 
-    def pools(self, allowed: CandidateFilter, users: Array, tie_key: int) -> sp.csr_array:
+    def pools(self, allowed: Allowed, users: Array, precedence_key: int) -> sp.csr_array:
         """Row u, for each of the linked, sorted `users`, is its pool, sorted."""
         union = sp.csr_array((len(allowed.linked),) * 2, dtype=bool)
         for source in self.sources:
-            top = source.top_matrix(self.size, allowed, users, tie_key)
+            top = source.top_matrix(self.size, allowed, users, precedence_key)
             union = union + with_values(top, np.ones(top.nnz, bool))
         union.sort_indices()
         return union
@@ -41,7 +40,7 @@ class PooledScores(Scores):
     def select(self, selection: Selection) -> None:
         batch_size = max(1, _PAIRS_AT_ONCE // (self.sampler.size * len(self.sampler.sources)))
         for users in batches(selection.users, batch_size):
-            pools = self.sampler.pools(selection.allowed, users, selection.tie_key)
+            pools = self.sampler.pools(selection.allowed, users, selection.precedence_key)
             if pools.nnz:
                 scored = with_values(pools, self.of_pairs(rows_of(pools)))
                 ProductScores.of_matrix(scored).select(selection._replace(users=users))

@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field
 
 from recommenders.base import Grid
-from recommenders.compiled import Array
 from recommenders.graph import Orientation
+from recommenders.kernels.compiled import Array
+from recommenders.kernels.product import OFFSET, Correction
 from recommenders.models.shared_neighbours import SharedNeighbours, TermIndex, WeightedNeighbours
-from recommenders.product import OFFSET, Correction
 
 
 class BIR(SharedNeighbours):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from recommenders.compiled import (
+from recommenders.kernels.compiled import (
     Array,
     Rows,
     helper,
@@ -17,11 +17,9 @@ from recommenders.compiled import (
     rows_of,
     share_of,
 )
-from recommenders.models.walk_sums import WalkSums
-from recommenders.prefetch import prefetch
-from recommenders.randomness import uniform
-from recommenders.scores import Scores
-from recommenders.sparse_sums import (
+from recommenders.kernels.hashing import uniform
+from recommenders.kernels.prefetch import prefetch
+from recommenders.kernels.sparse_sums import (
     Lookup,
     Sums,
     add,
@@ -31,7 +29,9 @@ from recommenders.sparse_sums import (
     place_of,
     with_room,
 )
-from recommenders.top_k import Selection, new_scratch, select_list
+from recommenders.kernels.top_k import Selection, new_scratch, select_list
+from recommenders.models.walk_sums import WalkSums
+from recommenders.scores import Scores
 
 # Those with the highest background are candidates even if no walk reaches them.
 _POPULAR = 500

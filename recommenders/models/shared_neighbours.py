@@ -12,9 +12,9 @@ import scipy.sparse as sp
 from pydantic import Field
 
 from recommenders.base import Grid, Recommender, link_grid
-from recommenders.compiled import Array, side_by_side
 from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
-from recommenders.product import Correction
+from recommenders.kernels.compiled import Array, side_by_side
+from recommenders.kernels.product import Correction
 from recommenders.randomness import stream, uniforms
 from recommenders.scores import NO_CORRECTION, ProductScores
 

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from recommenders.compiled import Array, Rows, in_parallel, kernel, rows_of
+from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, rows_of
 from recommenders.scores import BlockUse, DenseScores, batches
 
 # The users of a block walk together, as the lanes of vector instructions.

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommenders.compiled import Array, helper, hot_helper, method
+from recommenders.kernels.compiled import Array, helper, hot_helper, method
 
 value, tally, rewire = map(method, ("value", "tally", "rewire"))
 begin = method("begin", helper)

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from recommenders.base import Reranker
-from recommenders.compiled import kernel
-from recommenders.errors import InputError
+from recommenders.components.errors import InputError
 from recommenders.graph import Graph
+from recommenders.kernels.compiled import kernel
 from recommenders.lists import Lists
 from recommenders.randomness import stream, uniforms
 from recommenders.rerankers.swap_pass import Pass, swap_pass

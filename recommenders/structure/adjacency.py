@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommenders.bits import no_users, put
-from recommenders.compiled import Array, Rows, helper, hot_helper, kernel, rows_of
 from recommenders.graph import Graph
-from recommenders.prefetch import prefetch
+from recommenders.kernels.bits import no_users, put
+from recommenders.kernels.compiled import Array, Rows, helper, hot_helper, kernel, rows_of
+from recommenders.kernels.prefetch import prefetch
 
 
 class Adjacency(NamedTuple):

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommenders.bits import has, no_users, put
-from recommenders.compiled import (
+from recommenders.graph import Graph
+from recommenders.kernels.bits import has, no_users, put
+from recommenders.kernels.compiled import (
     Array,
     Rows,
     hot_helper,
@@ -14,9 +15,8 @@ from recommenders.compiled import (
     rows_of,
     share_of,
 )
-from recommenders.graph import Graph
+from recommenders.kernels.prefetch import prefetch
 from recommenders.lists import Lists
-from recommenders.prefetch import prefetch
 from recommenders.structure.adjacency import Adjacency, link, prefetch_row, row, row_size, unlink
 
 CLOSED, PATHS = range(2)

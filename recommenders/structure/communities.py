@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from recommenders.compiled import Array, Rows, kernel, rows_of
-from recommenders.errors import InputError
+from recommenders.components.errors import InputError
 from recommenders.graph import Graph
+from recommenders.kernels.compiled import Array, Rows, kernel, rows_of
 from recommenders.randomness import stream
 
 # The Gini has a cell for each pair of communities: 10⁸ of them at this limit.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 
 
 def pair_differences(values: Array) -> float:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommenders.compiled import Array
 from recommenders.graph import Graph
+from recommenders.kernels.compiled import Array
 from recommenders.structure.communities import Communities
 
 LINKS, INSIDE, DEGREE_PRODUCTS = range(3)

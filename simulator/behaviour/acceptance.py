@@ -8,9 +8,9 @@ from pydantic import Field
 from scipy.special import ndtri
 
 from recommenders import Links, Lists
-from recommenders.compiled import Array
-from recommenders.components import Family
+from recommenders.components.family import Family
 from recommenders.graph import count_shared
+from recommenders.kernels.compiled import Array
 from recommenders.lists import discounts
 from recommenders.randomness import stream, uniforms
 from simulator.behaviour.rule import Rule

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from recommenders import InputError
-from recommenders.compiled import Array
-from recommenders.components import Family
+from recommenders.components.family import Family
+from recommenders.kernels.compiled import Array
 from recommenders.randomness import uniforms
 from simulator.behaviour.rule import Rule
 

@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from recommenders import InputError
-from recommenders.compiled import Array
+from recommenders.components.settings import Settings
+from recommenders.kernels.compiled import Array
 from recommenders.randomness import stream, uniforms
-from recommenders.settings import Settings
 
 
 class Intervention(Settings):

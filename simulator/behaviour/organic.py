@@ -8,8 +8,8 @@ import scipy.sparse as sp
 from pydantic import Field
 
 from recommenders import Graph, Links
-from recommenders.compiled import Array, Rows, kernel, rows_of
-from recommenders.components import Family
+from recommenders.components.family import Family
+from recommenders.kernels.compiled import Array, Rows, kernel, rows_of
 from recommenders.randomness import stream, uniforms
 from simulator.behaviour.rule import Rule
 from simulator.diffusion.schedule import time_slices

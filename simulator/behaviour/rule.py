@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from recommenders import Graph, InputError, Links, Lists
-from recommenders.compiled import Array
-from recommenders.components import Component
+from recommenders.components.family import Component
+from recommenders.kernels.compiled import Array
 from simulator.data.dataset import Dataset
 
 Need = Literal["posts", "groups", "future"]

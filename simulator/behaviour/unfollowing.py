@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from recommenders import Graph, Links
-from recommenders.compiled import Array, Rows, kernel, rows_of
-from recommenders.components import Family
-from recommenders.randomness import uniform, uniforms
+from recommenders.components.family import Family
+from recommenders.kernels.compiled import Array, Rows, kernel, rows_of
+from recommenders.kernels.hashing import uniform
+from recommenders.randomness import uniforms
 from simulator.behaviour.rule import Rule
 
 if TYPE_CHECKING:

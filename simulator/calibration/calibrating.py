@@ -10,7 +10,6 @@ import tomli_w
 
 from recommenders import Communities, InputError, Links
 from recommenders.randomness import stream
-from simulator import preparation
 from simulator.calibration import growth
 from simulator.calibration.comparison import MODELS, compare, plot
 from simulator.calibration.fitting import SLICES, Tables, fit
@@ -20,9 +19,10 @@ from simulator.data.tabular.times import span
 from simulator.data.writing import atomically, write_csv
 from simulator.experiments import results
 from simulator.experiments.outputs import Destination
-from simulator.experiments.style import save_figure, styled
+from simulator.reports.style import save_figure, styled
 from simulator.scenario import Scenario
-from simulator.scenario_file import Source, load_scenario, scenario_name, to_toml
+from simulator.setup import preparation
+from simulator.setup.scenario_file import Source, load_scenario, scenario_name, to_toml
 
 COMPARISON, FIGURE, SCENARIO, MANIFEST = FILES = (
     "calibration.csv",

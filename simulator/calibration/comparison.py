@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from recommenders.evaluation.significance import CONFIDENCE
 from simulator.calibration.growth import MEASURES
-from simulator.experiments.style import COLOURS
+from simulator.reports.style import COLOURS
 
 MODELS = ("calibrated", "uniform")
 SHARED_PACE = ("links", "linked_users")

@@ -12,7 +12,7 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import exprel
 
 from recommenders import Graph, InputError, Links
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from simulator.behaviour.organic import (
     MOST_SKEW,
     TRIES,

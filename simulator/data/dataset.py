@@ -8,7 +8,7 @@ import pandas as pd
 
 from recommenders import Graph, Links
 from recommenders.evaluation.splits import split
-from simulator.diffusion.corpus import Corpus
+from recommenders.posts import Corpus
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from recommenders import Graph
-from recommenders.compiled import Array, kernel, rows_of
+from recommenders.kernels.cascades import Channel, new_wave, propagate
+from recommenders.kernels.compiled import Array, kernel, rows_of
+from recommenders.posts import Corpus
 from simulator.data.files import format_of
 from simulator.data.loading import load_population, starting
 from simulator.data.population import NoLinksError, read_users
@@ -16,8 +18,6 @@ from simulator.data.tabular.ids import number_together, read_ids
 from simulator.data.tabular.layouts import CONTENT, EDGES, POSTS, USERS
 from simulator.data.tabular.sources import header_of
 from simulator.data.users import users_frame
-from simulator.diffusion.corpus import Corpus
-from simulator.diffusion.propagation import Channel, new_wave, propagate
 
 
 def describe(settings: DataSettings, **in_memory: Any) -> list[str]:

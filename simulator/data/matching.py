@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders import InputError
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from simulator.data.tabular.ids import Ids
 from simulator.data.tabular.layouts import listed
 from simulator.data.tabular.table import Table

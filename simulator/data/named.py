@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from recommenders import InputError
-from recommenders.errors import unknown
-from recommenders.settings import plain_name
+from recommenders.components.errors import unknown
+from recommenders.components.settings import plain_name
 from simulator.data.conover import converted
 from simulator.data.files import opened
 from simulator.data.writing import atomically

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from recommenders import InputError, Links
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from simulator.data.dataset import Population, Provenance
 from simulator.data.files import checksum
 from simulator.data.matching import Members, check_match, note_lookalikes

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from recommenders.errors import InputError
-from recommenders.settings import Settings
+from recommenders.components.errors import InputError
+from recommenders.components.settings import Settings
 from simulator.data.named import find_named
 from simulator.data.synthetic.settings import SyntheticSettings
 

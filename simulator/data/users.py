@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from simulator.data.tabular.ids import Ids, number_together, read_ids
 from simulator.data.tabular.table import TEXT, Table
 

@@ -5,10 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommenders import Graph
-from recommenders.compiled import Array, Rows, in_parallel, inlined, kernel, thread_count
-from recommenders.prefetch import prefetch
-from simulator.diffusion.corpus import Corpus
-from simulator.diffusion.propagation import (
+from recommenders.kernels.cascades import (
     Channel,
     Relays,
     Wave,
@@ -16,7 +13,10 @@ from simulator.diffusion.propagation import (
     new_wave,
     recall_spreaders,
 )
-from simulator.diffusion.schedule import Due
+from recommenders.kernels.compiled import Array, Rows, in_parallel, inlined, kernel, thread_count
+from recommenders.kernels.prefetch import prefetch
+from recommenders.posts import Corpus
+from simulator.diffusion.schedule import Publication
 
 EVERY_THREAD = -1
 _AHEAD = np.uint64(16)
@@ -55,7 +55,7 @@ class _Tallies(NamedTuple):
     receptions_of_hashtag: Array
 
 
-class _Desk(NamedTuple):
+class _ThreadCounts(NamedTuple):
     """One thread's own rows and scratch space."""
 
     readers: Array
@@ -79,7 +79,7 @@ class _Batch(NamedTuple):
 
 
 def count_receptions(
-    graph: Graph, corpus: Corpus, due: Due, channel: Channel, relays: Relays, groups: Array
+    graph: Graph, corpus: Corpus, due: Publication, channel: Channel, relays: Relays, groups: Array
 ) -> Counts:
     """`groups` has each user's, from 0, or −1 for none."""
     parts, posts = thread_count(), corpus.by_hashtag_and_author
@@ -104,7 +104,7 @@ def count_receptions(
 
 
 @kernel
-def _costs(channel: Channel, relays: Relays, posts: Rows, due: Due) -> Array:
+def _costs(channel: Channel, relays: Relays, posts: Rows, due: Publication) -> Array:
     """Roughly what each hashtag takes to count."""
     costs, starts = np.zeros(len(posts.starts) - 1), channel.followers.starts
     for tag in range(len(costs)):
@@ -141,7 +141,7 @@ def _count(
     posts: Rows,
     part_of: Array,
     bounds: Array,
-    due: Due,
+    due: Publication,
     tallies: _Tallies,
     part: int,
     parts: int,
@@ -151,7 +151,9 @@ def _count(
     readers, known = tallies.readers[part], tallies.known[part]
     by_group = tallies.from_own_group[part], tallies.from_no_group[part]
     scratch = np.empty((3, len(known)), np.uint32)
-    desk = _Desk(readers, by_group[0], by_group[1], readers["group"].any(), scratch[0], scratch[1])
+    own = _ThreadCounts(
+        readers, by_group[0], by_group[1], readers["group"].any(), scratch[0], scratch[1]
+    )
     knowers, sent = scratch[2], np.empty(len(authors), np.uint32)
     visit = 0
     for tag in np.flatnonzero((part_of == part) | (part_of == EVERY_THREAD)):
@@ -174,7 +176,7 @@ def _count(
                 entry += 1
             if size:
                 batch = _Batch(author, readers[author].group, visit + 1, visits_before, among)
-                visit, reached, received = _spread(channel, relays, wave, desk, batch, sent[:size])
+                visit, reached, received = _spread(channel, relays, wave, own, batch, sent[:size])
                 users += reached
                 receptions += received
         tallies.users_of_hashtag[part, tag] = users
@@ -186,21 +188,21 @@ def _count(
 
 @inlined
 def _spread(
-    channel: Channel, relays: Relays, wave: Wave, desk: _Desk, batch: _Batch, posts: Array
+    channel: Channel, relays: Relays, wave: Wave, own: _ThreadCounts, batch: _Batch, posts: Array
 ) -> tuple[int, int, int]:
     """One visit to the author's followers serves all the posts; its reposters' take one a post.
 
     Returns the last visit, the users whom the hashtag reached for the first time, and receptions.
     """
     # The author never receives its own posts, so for now it counts as visited.
-    author, visit = desk.readers[batch.author], batch.visit
+    author, visit = own.readers[batch.author], batch.visit
     own_visit, author.last_visit, author.batch = author.last_visit, visit, visit
-    users, receptions = _send(channel, desk, batch, batch.author, posts, visit)
+    users, receptions = _send(channel, own, batch, batch.author, posts, visit)
     for index in range(len(posts)):
         if relays.counts[posts[index]]:
             visit += 1
             for place in range(1, recall_spreaders(channel, relays, wave, posts[index])):
-                more = _send(channel, desk, batch, wave.spreaders[place], posts[index:][:1], visit)
+                more = _send(channel, own, batch, wave.spreaders[place], posts[index:][:1], visit)
                 users, receptions = users + more[0], receptions + more[1]
     author.last_visit = own_visit
     return visit, users, receptions
@@ -208,23 +210,23 @@ def _spread(
 
 @inlined
 def _send(
-    channel: Channel, desk: _Desk, batch: _Batch, spreader: int, posts: Array, visit: int
+    channel: Channel, own: _ThreadCounts, batch: _Batch, spreader: int, posts: Array, visit: int
 ) -> tuple[int, int]:
-    followers, readers, all_read = channel.followers, desk.readers, channel.read_chance == 1
+    followers, readers, all_read = channel.followers, own.readers, channel.read_chance == 1
     sent = followers.items[followers.starts[spreader] : followers.starts[spreader + 1]]
     if batch.among != (0, len(readers)):
         sent = sent[np.searchsorted(sent, batch.among[0]) : np.searchsorted(sent, batch.among[1])]
     if not all_read:
         key, chance = channel.read_key, channel.read_chance
-        count = keep_readers(key, chance, posts, sent, desk.reading, desk.posts_read)
-        sent = desk.reading[:count]
+        count = keep_readers(key, chance, posts, sent, own.reading, own.posts_read)
+        sent = own.reading[:count]
     users = receptions = from_group = 0
     size = np.uint64(len(sent))
     for index in range(size):
         prefetch(readers, sent[min(index + _AHEAD, size - np.uint64(1))])
         reader = readers[sent[index]]
         if visit == batch.visit:
-            new, reader.batch = len(posts) if all_read else desk.posts_read[index], visit
+            new, reader.batch = len(posts) if all_read else own.posts_read[index], visit
         else:
             # No branches: whether a reader is new is a coin toss to the processor.
             new = (reader.batch != batch.visit) & (reader.last_visit != visit)
@@ -233,7 +235,7 @@ def _send(
         reader.received += new
         reader.last_visit = visit
         from_group += new * (reader.group == batch.group)
-        if desk.has_groups and not batch.group:
-            desk.from_no_group[reader.group] += new
-    desk.from_own_group[batch.group] += from_group
+        if own.has_groups and not batch.group:
+            own.from_no_group[reader.group] += new
+    own.from_own_group[batch.group] += from_group
     return users, receptions

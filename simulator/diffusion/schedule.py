@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from recommenders import InputError
-from recommenders.compiled import Array
-from recommenders.settings import Settings
-from simulator.diffusion.corpus import Corpus
+from recommenders.components.settings import Settings
+from recommenders.kernels.compiled import Array
+from recommenders.posts import Corpus
 
 
 class Diffusion(Settings):
@@ -29,7 +29,7 @@ class Attention(Settings):
     """The chance of reposting each time that a post arrives, on top of any real reposts."""
 
 
-class Due(NamedTuple):
+class Publication(NamedTuple):
     """Two masks over the corpus."""
 
     published: Array
@@ -55,13 +55,13 @@ class Schedule:
         elif settings.posts == "later":
             times, start = _times_after(corpus, start, "diffusion.posts = later")
             chosen = times >= start
-        self._replayed = Due(chosen, chosen)
+        self._replayed = Publication(chosen, chosen)
 
-    def at(self, step: int) -> Due | None:
+    def at(self, step: int) -> Publication | None:
         """None when nothing spreads: before a timeline's first step."""
         if self._slices is None:
             return self._replayed
-        return Due(self._slices == step, self._slices <= step) if step else None
+        return Publication(self._slices == step, self._slices <= step) if step else None
 
 
 def _times_after(corpus: Corpus, start: float | None, setting: str) -> tuple[Array, float]:

@@ -9,14 +9,14 @@ import pandas as pd
 import scipy.sparse as sp
 
 from recommenders import Graph
-from recommenders.compiled import Array, in_parallel, rows_of, thread_count
+from recommenders.kernels.cascades import Channel, Relays, find_relays
+from recommenders.kernels.compiled import Array, in_parallel, rows_of, thread_count
+from recommenders.posts import Corpus
 from recommenders.randomness import stream
 from recommenders.structure.gini import gini
 from simulator.diffusion import tracing
-from simulator.diffusion.corpus import Corpus
-from simulator.diffusion.propagation import Channel, Relays, find_relays
 from simulator.diffusion.receptions import Counts, count_receptions
-from simulator.diffusion.schedule import Attention, Due
+from simulator.diffusion.schedule import Attention, Publication
 
 
 def share(part: float, whole: float) -> float:
@@ -28,7 +28,7 @@ def share(part: float, whole: float) -> float:
 class Spread:
     graph: Graph
     corpus: Corpus
-    due: Due
+    due: Publication
     reposters: sp.csr_array
     """posts × users: who passes a post on if it reaches them."""
     attention: Attention

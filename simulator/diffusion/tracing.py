@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from recommenders.compiled import Array, kernel, share_of
-from recommenders.graph import row_holds
-from recommenders.randomness import uniform
-from simulator.diffusion.propagation import (
+from recommenders.kernels.cascades import (
     Channel,
     Relays,
     new_wave,
@@ -13,6 +10,9 @@ from simulator.diffusion.propagation import (
     reads,
     recall_spreaders,
 )
+from recommenders.kernels.compiled import Array, kernel, share_of
+from recommenders.kernels.hashing import uniform
+from recommenders.kernels.search import row_holds
 
 
 @kernel

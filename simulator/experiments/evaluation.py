@@ -10,17 +10,17 @@ from typing import Any
 
 from recommenders import RECOMMENDERS, RERANKERS, Communities, Graph, InputError, Recommender
 from recommenders.candidates import CandidateFilter
-from recommenders.components import Component
+from recommenders.components.family import Component
+from recommenders.components.settings import explained, plain_name
 from recommenders.evaluation import tuning
 from recommenders.evaluation.accuracy import judged_users
 from recommenders.evaluation.comparison import Evaluation, compare
 from recommenders.evaluation.splits import split
 from recommenders.lists import LONGEST_LIST
-from recommenders.settings import explained, plain_name
 from simulator.data.loading import load_population
 from simulator.data.named import NAMED
 from simulator.data.settings import DataSettings
-from simulator.preparation import given_communities
+from simulator.setup.preparation import given_communities
 
 Choice = Component | str | Mapping[str, Any]
 TRAINING_SHARE = 0.8

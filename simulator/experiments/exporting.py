@@ -12,8 +12,8 @@ from simulator.data.networks.writers import Timeline, ending_of, write_network
 from simulator.experiments.outputs import check_file
 from simulator.experiments.results import RUN_FILES, Results
 from simulator.history import REMOVALS
-from simulator.preparation import find_communities
-from simulator.scenario_file import load_scenario
+from simulator.setup.preparation import find_communities
+from simulator.setup.scenario_file import load_scenario
 
 if TYPE_CHECKING:
     from simulator.model import SocialNetwork

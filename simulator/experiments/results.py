@@ -14,15 +14,13 @@ from typing import Any, Self
 
 import pandas as pd
 
-import recommenders
-import simulator
 from recommenders import InputError
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
 from simulator.data.settings import DataSettings
 from simulator.data.writing import atomically, unguard_formulas
 from simulator.scenario import Scenario
-from simulator.scenario_file import load_scenario
+from simulator.setup.scenario_file import load_scenario
 
 FORMAT_VERSION = 1
 MANIFEST, METRICS, LINKS, USER_METRICS, REPORT = RUN_FILES = (
@@ -46,7 +44,7 @@ _LIBRARIES = "mesa numpy scipy pandas numba scikit-network lightgbm"
 @cache
 def versions() -> dict[str, str]:
     """A checkout changes between releases, so our own version carries a digest of the source."""
-    folders = (Path(package.__path__[0]) for package in (recommenders, simulator))
+    folders = (Path(__file__).parents[2] / package for package in ("recommenders", "simulator"))
     sources = (file.read_bytes() for folder in folders for file in sorted(folder.rglob("*.py")))
     checksum = hashlib.sha256(b"".join(sources).replace(b"\r", b"")).hexdigest()[:8]
     libraries = {library: version(library) for library in _LIBRARIES.split()}

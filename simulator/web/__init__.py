@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from simulator.scenario_file import Source
+    from simulator.setup.scenario_file import Source
     from simulator.web.widget import PageWidget
 
 

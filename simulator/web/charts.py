@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from simulator.experiments.run_report import panels
 from simulator.model import SocialNetwork
+from simulator.reports.run import panels
 from simulator.web.comparison import Record
 
 _OVERVIEW_SIZE = 4

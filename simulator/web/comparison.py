@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from recommenders import Links
-from recommenders.compiled import in_parallel
+from recommenders.kernels.compiled import in_parallel
 from simulator.model import SocialNetwork
 from simulator.scenario import Scenario
 from simulator.web.world import CONTROL, PLAIN, RUN, World, runs_of

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin
 
 from recommenders import InputError
-from recommenders.components import Component
-from recommenders.settings import Settings
-from simulator.catalogue import FAMILIES
+from recommenders.components.family import Component
+from recommenders.components.settings import Settings
 from simulator.scenario import Scenario
-from simulator.scenario_file import load_scenario
+from simulator.setup.catalogue import FAMILIES
+from simulator.setup.scenario_file import load_scenario
 
 Control = dict[str, Any]
 

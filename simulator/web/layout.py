@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recommenders import Communities, Graph
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from recommenders.randomness import stream, uniforms
 from recommenders.structure.communities import REST
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from recommenders import Graph, Links
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from recommenders.randomness import stream, uniforms
 from recommenders.structure.communities import REST
 from simulator.model import SocialNetwork

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommenders.compiled import Array, kernel
-from simulator.diffusion.propagation import Channel, new_wave, propagate
+from recommenders.kernels.cascades import Channel, new_wave, propagate
+from recommenders.kernels.compiled import Array, kernel
 from simulator.diffusion.spread import Spread, row_items
 from simulator.web.comparison import TITLES, Comparison
 from simulator.web.one_user import most, people, search

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from simulator.model import SocialNetwork
 from simulator.web.comparison import Comparison
 from simulator.web.layout import Layout

@@ -9,7 +9,7 @@ import pandas as pd
 from recommenders import InputError
 from simulator.data.writing import write_csv
 from simulator.scenario import Scenario
-from simulator.scenario_file import to_toml
+from simulator.setup.scenario_file import to_toml
 from simulator.web import controls, network
 from simulator.web.charts import charts
 from simulator.web.comparison import Comparison, Record

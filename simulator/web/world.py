@@ -5,13 +5,13 @@ from functools import lru_cache
 from typing import Any
 
 from recommenders import Communities
-from recommenders.memory import require_memory
-from simulator import preparation
+from recommenders.components.memory import require_memory
 from simulator.data.loading import load_dataset
-from simulator.footprint import memory_needs
 from simulator.model import SocialNetwork
 from simulator.scenario import Scenario
-from simulator.scenario_file import Source, load_scenario, scenario_name
+from simulator.setup import preparation
+from simulator.setup.footprint import memory_needs
+from simulator.setup.scenario_file import Source, load_scenario, scenario_name
 from simulator.web.layout import Layout, lay_out
 
 RUN, PLAIN, CONTROL = "run", "plain", "control"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from recommenders import InputError
 from simulator.behaviour.activity import chances_with_mean
 from simulator.model import SocialNetwork
-from simulator.scenario_file import load_scenario
+from simulator.setup.scenario_file import load_scenario
 
 
 def shown(model):

@@ -14,7 +14,7 @@ from simulator.calibration.calibrating import calibrate
 from simulator.calibration.comparison import compare
 from simulator.calibration.fitting import SLICES, Pace, fit
 from simulator.model import SocialNetwork
-from simulator.scenario_file import load_scenario
+from simulator.setup.scenario_file import load_scenario
 
 PLANTED = {
     "friends_of_friends": {"rate": 0.2, "skew": 1.0, "fade": 0.05},

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recommenders import InputError
-from simulator.experiments.running import run
 from simulator.history import UNFOLLOWED, network_at
 from simulator.model import SocialNetwork
+from simulator.workflows.running import run
 from tests.behaviour.pairs import links_of, pairs
 from tests.networks import networks
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from recommenders import Graph, InputError
-from recommenders.settings import explained
+from recommenders.components.settings import explained
 from simulator.data.loading import load_dataset, load_population
 from simulator.data.settings import DataSettings
 from tests.data.plain import notes, originals, pairs, read

@@ -11,7 +11,7 @@ from scipy.stats import chisquare, spearmanr
 
 from benchmarks.synthetic_statistics import statistics
 from recommenders import Graph, InputError, Links
-from recommenders.settings import explained
+from recommenders.components.settings import explained
 from simulator.data.dataset import Population, Provenance
 from simulator.data.loading import load_dataset
 from simulator.data.settings import DataSettings

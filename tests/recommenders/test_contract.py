@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from recommenders import RECOMMENDERS, BlockScores, Recommender, Scores, SharedScores
-from recommenders.compiled import thread_count
 from recommenders.contract import RecommenderContract
+from recommenders.kernels.compiled import thread_count
 
 # Default factorisations take long for what they add here.
 SMALL = {

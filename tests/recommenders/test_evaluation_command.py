@@ -12,8 +12,8 @@ import pytest
 
 from recommenders import RECOMMENDERS, InputError
 from simulator.experiments.evaluation import evaluate
-from simulator.experiments.evaluation_plot import figure_of
-from simulator.experiments.evaluation_text import row_names
+from simulator.reports.evaluation_plot import figure_of
+from simulator.reports.evaluation_text import row_names
 
 NETWORK = nx.planted_partition_graph(4, 20, 0.3, 0.03, seed=0, directed=True)
 LINKS = nx.to_pandas_edgelist(NETWORK).sample(frac=1, random_state=0, ignore_index=True)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from recommenders import RECOMMENDERS, BlockScores, Graph, InputError, scores
 from recommenders.candidates import CandidateFilter
-from recommenders.compiled import rows_of
 from recommenders.evaluation.tuning import changed
+from recommenders.kernels.compiled import rows_of
 from recommenders.models import pools
 from recommenders.models.shared_neighbours import SharedNeighbours
 from recommenders.randomness import stream

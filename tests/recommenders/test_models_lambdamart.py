@@ -4,9 +4,9 @@ import pytest
 
 from recommenders import RECOMMENDERS, Graph, InputError, Recommender, SharedScores
 from recommenders.candidates import CandidateFilter
-from recommenders.compiled import Rows
 from recommenders.evaluation.comparison import compare
 from recommenders.evaluation.splits import split
+from recommenders.kernels.compiled import Rows
 from recommenders.models.features import TRAIT_NAMES, describe
 from recommenders.models.lambdamart import LambdaMART
 from recommenders.scores import ProductScores

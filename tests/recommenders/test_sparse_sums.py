@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recommenders import RECOMMENDERS, Graph, Links
-from recommenders.compiled import rows_of
-from recommenders.sparse_sums import (
+from recommenders.kernels.compiled import rows_of
+from recommenders.kernels.sparse_sums import (
     CACHED_ENTRIES,
     Lookup,
     add,

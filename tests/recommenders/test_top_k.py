@@ -9,16 +9,16 @@ from scipy import stats
 
 from recommenders import BlockScores, Graph, InputError, Links, ProductScores, SharedScores
 from recommenders.candidates import CandidateFilter
+from recommenders.kernels.precedence import candidate_at, precedence_for, rank_of
 from recommenders.randomness import stream, uniforms
 from recommenders.scores import RandomScores
-from recommenders.ties import candidate_at, tie_order, tie_rank
 from tests.networks import networks, random_network
 
 
 def literal_lists(network, graph, scores, k, seed, recommend_followers):
     lists, labels = [], list(graph.labels)
     for u, user in enumerate(labels):
-        order = tie_order(stream(seed, "ties"), u, len(labels))
+        order = precedence_for(stream(seed, "ties"), u, len(labels))
         allowed = [
             v
             for v, other in enumerate(labels)
@@ -29,7 +29,7 @@ def literal_lists(network, graph, scores, k, seed, recommend_followers):
             and (recommend_followers or not network.has_edge(other, user))
             and not np.isnan(scores[u, v])
         ]
-        lists.append(sorted(allowed, key=lambda v: (-scores[u, v], tie_rank(order, v)))[:k])
+        lists.append(sorted(allowed, key=lambda v: (-scores[u, v], rank_of(order, v)))[:k])
     return lists
 
 
@@ -100,16 +100,16 @@ def test_a_large_tie_is_walked_in_the_order_that_hashing_gives():
 
 @pytest.mark.parametrize("user_count", [1, 256, 257, 3000])
 def test_the_tie_hash_is_a_permutation_that_can_be_undone(user_count):
-    order = tie_order(stream(1, "ties"), 7, user_count)
-    ranks = [tie_rank(order, candidate) for candidate in range(order.mask + 1)]
+    order = precedence_for(stream(1, "ties"), 7, user_count)
+    ranks = [rank_of(order, candidate) for candidate in range(order.mask + 1)]
     assert sorted(ranks) == list(range(order.mask + 1))
     assert [candidate_at(order, rank) for rank in ranks] == list(range(order.mask + 1))
 
 
 @pytest.mark.parametrize("tied", [[0, 1, 2, 3, 4], [0, 512, 1024, 1536, 2048], [5, 6, 2990, 2999]])
 def test_ties_favour_no_id(tied):
-    orders = (tie_order(stream(3, "ties"), user, 3000) for user in range(4000))
-    winners = [np.argmin([tie_rank(order, v) for v in tied]) for order in orders]
+    orders = (precedence_for(stream(3, "ties"), user, 3000) for user in range(4000))
+    winners = [np.argmin([rank_of(order, v) for v in tied]) for order in orders]
     assert stats.chisquare(np.bincount(winners)).pvalue > 0.001
 
 

@@ -108,9 +108,7 @@ def test_an_output_under_a_file_is_refused_before_any_work(weakties, arguments, 
 @pytest.mark.parametrize("earlier", ["run", "sweep"])
 @pytest.mark.parametrize("later", ["run", "sweep"])
 def test_overwriting_leaves_no_earlier_table_and_all_else(weakties, monkeypatch, earlier, later):
-    monkeypatch.setattr(
-        "simulator.experiments.sweep.running.Processes", lambda *_, **__: ThisProcess()
-    )
+    monkeypatch.setattr("simulator.workflows.sweeping.Processes", lambda *_, **__: ThisProcess())
     folder = shutil.copytree(STORED / earlier, Path("out"))
     (folder / "figures").mkdir()
     own = {folder / "figures/novelty.pdf", folder / "figures/links.png", folder / "a.csv"}
@@ -260,7 +258,7 @@ def test_list_shows_components_parameters_and_scenarios(weakties):
 
 
 def test_help_imports_no_numerical_library():
-    command = [sys.executable, "-X", "importtime", "-m", "simulator", "--help"]
+    command = [sys.executable, "-X", "importtime", "-m", "weakties", "--help"]
     outcome = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "recommend" in outcome.stdout
     assert not re.search(r"\b(numpy|pandas|numba|mesa|pydantic)\b", outcome.stderr)
@@ -283,7 +281,7 @@ def test_a_command_imports_only_the_slow_libraries_that_it_uses(arguments, neede
     shutil.copytree(STORED, tmp_path / "stored")
     edges = random_network(1, 40, 0.2, directed=True).edges
     (tmp_path / "edges.txt").write_text("".join(f"{u} {v}\n" for u, v in edges))
-    command = [sys.executable, "-X", "importtime", "-m", "simulator", *arguments]
+    command = [sys.executable, "-X", "importtime", "-m", "weakties", *arguments]
     outcome = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     loaded = set(re.findall(r"\| +(\w+)$", outcome.stderr, re.MULTILINE))
     slow = {"mesa", "sknetwork", "matplotlib", "networkx", "lightgbm", "solara", "pooch"}

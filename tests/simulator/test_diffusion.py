@@ -11,7 +11,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from recommenders import InputError
-from recommenders.randomness import random_bits, uniform
+from recommenders.kernels.hashing import random_bits, uniform
 from simulator import SocialNetwork
 from simulator.diffusion.receptions import EVERY_THREAD, deal
 from tests.literal_structure import gini

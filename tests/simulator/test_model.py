@@ -15,9 +15,9 @@ from simulator.behaviour.acceptance import Acceptance
 from simulator.behaviour.activity import Activity
 from simulator.behaviour.organic import Organic
 from simulator.behaviour.unfollowing import Unfollowing
-from simulator.collectors import COLLECTORS
 from simulator.history import network_at
-from simulator.service import FirstFit
+from simulator.measures.collector import COLLECTORS
+from simulator.platform.service import FirstFit
 from tests.networks import random_network, random_posts
 
 NETWORK = random_network(1, 60, 0.05, weighted=True, isolated=2)

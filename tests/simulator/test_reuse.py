@@ -18,7 +18,7 @@ from simulator import Collector, SocialNetwork, UserAgent
 from simulator.behaviour.activity import Activity
 from simulator.data.loading import load_dataset
 from simulator.data.settings import DataSettings
-from simulator.memo import Memo
+from simulator.state.cache import Cache
 
 OF_THE_NETWORK = {"measure_structure", "link_counts", "_accuracy", "_future_found", "_ties"}
 OF_THE_SPREAD = {"count_receptions", "measures", "_novelty"}
@@ -106,7 +106,7 @@ def test_what_rests_on_the_data_alone_is_done_once_a_run(build):
 def test_reusing_changes_no_number(build, monkeypatch, changes):
     reusing = build(steps=7, **APART, **changes)
     reusing.run_model()
-    monkeypatch.setattr(Memo, "get", lambda self, key, inputs, compute: compute())
+    monkeypatch.setattr(Cache, "get", lambda self, key, inputs, compute: compute())
     monkeypatch.setattr("simulator.diffusion.spread.Spread.is_like", lambda *_: False)
     afresh = build(steps=7, **APART, **changes)
     afresh.run_model()
@@ -143,7 +143,7 @@ def test_measures_follow_what_a_script_replaces(build, monkeypatch, attribute):
 
     reusing = metrics()
     assert not reusing.iloc[1].equals(reusing.iloc[2])
-    monkeypatch.setattr(Memo, "get", lambda self, key, inputs, compute: compute())
+    monkeypatch.setattr(Cache, "get", lambda self, key, inputs, compute: compute())
     monkeypatch.setattr("simulator.diffusion.spread.Spread.is_like", lambda *_: False)
     pd.testing.assert_frame_equal(reusing, metrics(), check_exact=True)
 

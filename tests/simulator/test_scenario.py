@@ -4,7 +4,7 @@ import pytest
 
 from recommenders import InputError
 from simulator import load_scenario
-from simulator.scenario_file import parse_assignments, shipped_scenarios, to_toml
+from simulator.setup.scenario_file import parse_assignments, shipped_scenarios, to_toml
 
 
 def changed(*assignments, scenario="quickstart"):

@@ -8,7 +8,7 @@ from recommenders import InputError
 from simulator.experiments.sweep.arms import describe, find_controls, list_arms
 from simulator.experiments.sweep.design import load_design
 from simulator.experiments.sweep.plan import Plan
-from simulator.scenario_file import parse_assignments, shipped_scenarios
+from simulator.setup.scenario_file import parse_assignments, shipped_scenarios
 
 SMALL = {"data.synthetic.users": 120}
 

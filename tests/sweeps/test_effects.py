@@ -19,7 +19,9 @@ def test_intervals_are_those_of_the_paired_t_test(seed, replicates, confidence):
     assert (row.control_value, row.replicates) == pytest.approx((theirs[1:].mean(), replicates))
 
 
-@pytest.mark.parametrize(("replicates", "note"), [(1, effects.ONE_REPLICATE), (3, effects.NO_LUCK)])
+@pytest.mark.parametrize(
+    ("replicates", "note"), [(1, effects.ONE_REPLICATE), (3, effects.NO_VARIATION)]
+)
 def test_without_luck_there_is_a_note_and_no_interval(replicates, note):
     row = effects.paired([(np.array([0.3]), np.array([0.2]))] * replicates, ["m"], 0.95).iloc[0]
     assert (row.note, row.difference) == (note, pytest.approx(0.1))

@@ -12,10 +12,12 @@ import pytest
 
 from recommenders import InputError
 from simulator import SocialNetwork, run
-from simulator.experiments.sweep import figures, report, running
 from simulator.experiments.sweep.pool import ThisProcess
-from simulator.experiments.sweep.running import Sweep, sweep
-from simulator.experiments.sweep.summary import Summary
+from simulator.reports import sweep as report
+from simulator.reports import sweep_figures as figures
+from simulator.reports.sweep_summary import Summary
+from simulator.workflows import sweeping as running
+from simulator.workflows.sweeping import Sweep, sweep
 
 SCENARIO = """
 steps = 2
@@ -99,7 +101,7 @@ def test_effects_follow_from_the_metrics(left_alone):
 
 def test_a_killed_sweep_goes_on_to_the_same_tables(scenario, left_alone, quick, monkeypatch):
     monkeypatch.setenv("SWEEP_HOLD", "600")
-    command = [sys.executable, "-m", "simulator", "sweep", scenario, "--workers=1"]
+    command = [sys.executable, "-m", "weakties", "sweep", scenario, "--workers=1"]
     with subprocess.Popen(command) as process:
         while process.poll() is None and len(list(Path().glob("outputs/*/runs/[!.]*.json"))) < 2:
             time.sleep(0.05)
@@ -240,7 +242,7 @@ def test_the_report_serves_sweeps_with_little_to_show(
 
 def test_no_arm_or_measure_is_left_out_of_the_effects_in_silence(weakties, monkeypatch):
     monkeypatch.setattr(running, "Processes", lambda *_, **__: ThisProcess())
-    monkeypatch.setattr(report, "plates", lambda summary: [])
+    monkeypatch.setattr(report, "report_figures", lambda summary: [])
     Path("study.toml").write_text("""
         steps = 1
         data = { start = 0.7, synthetic.users = 120 }

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import CHROMIUM, chromium, window
-from simulator.scenario_file import load_scenario, to_toml
+from simulator.setup.scenario_file import load_scenario, to_toml
 from tests.web.driving import SMALL, Tab
 
 # The first step on a new machine compiles kernels.
@@ -23,7 +23,7 @@ def watch(event, arguments):
         print("Reached out:", arguments, file=sys.stderr)
         raise OSError
 sys.addaudithook(watch)
-from simulator.cli import main
+from weakties.cli import main
 main()
 """
 

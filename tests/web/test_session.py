@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from recommenders import Communities, Graph, InputError, Links
 from simulator import UserAgent, load_scenario
-from simulator.catalogue import FAMILIES
-from simulator.footprint import memory_needs
+from simulator.setup.catalogue import FAMILIES
+from simulator.setup.footprint import memory_needs
 from simulator.web import controls, network, page
 from simulator.web.layout import MOST_DISCS, lay_out
 from simulator.web.one_hashtag import journey

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders import InputError, Links
-from recommenders.compiled import Array, side_by_side
+from recommenders.kernels.compiled import Array, side_by_side
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.ids import Ids, read_ids, where
 from simulator.data.tabular.numbers import read_weights

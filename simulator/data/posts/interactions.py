@@ -7,13 +7,13 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from recommenders import Links
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
+from recommenders.posts import Corpus, incidence
 from simulator.data.posts.reposts import Lineage, signatures, trace
 from simulator.data.posts.rows import Posts
 from simulator.data.tabular.ids import as_index, number_together
 from simulator.data.tabular.table import TEXT
 from simulator.data.tabular.times import span
-from simulator.diffusion.corpus import Corpus, incidence
 
 
 def corpus_and_links(

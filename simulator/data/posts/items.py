@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from simulator.data.tabular.ids import Ids, as_ids, changed, id_text, where
 from simulator.data.tabular.json_lines import text_array
 from simulator.data.tabular.table import TEXT, Table

@@ -8,11 +8,11 @@ import pyarrow as pa
 import scipy.sparse as sp
 
 from recommenders import InputError
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
+from recommenders.posts import incidence
 from simulator.data.posts.rows import Posts
 from simulator.data.tabular.layouts import listed
 from simulator.data.tabular.table import TEXT
-from simulator.diffusion.corpus import incidence
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders import InputError
-from recommenders.compiled import Array, side_by_side
+from recommenders.kernels.compiled import Array, side_by_side
 from simulator.data.posts.handles import Handles
 from simulator.data.posts.items import (
     Items,

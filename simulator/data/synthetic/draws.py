@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import ndtri
 
-from recommenders.compiled import Array, helper
-from recommenders.randomness import stream, uniform, uniforms
+from recommenders.kernels.compiled import Array, helper
+from recommenders.kernels.hashing import uniform
+from recommenders.randomness import stream, uniforms
 
 HISTORY = (
     datetime(2020, 1, 1, tzinfo=UTC).timestamp(),

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from recommenders.compiled import Array, helper, in_parallel, kernel
-from recommenders.randomness import stream, uniform
+from recommenders.kernels.compiled import Array, helper, in_parallel, kernel
+from recommenders.kernels.hashing import uniform
+from recommenders.posts import incidence
+from recommenders.randomness import stream
 from simulator.data.synthetic.draws import below, draws, numbered, starts_of
 from simulator.data.synthetic.settings import SyntheticSettings
-from simulator.diffusion.corpus import incidence
 
 # Set by the hashtags of conover2010.
 ZIPF_EXPONENT = 1.35

@@ -11,8 +11,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from recommenders import Links
-from recommenders.compiled import Array, helper, in_parallel, kernel, share_of
-from recommenders.randomness import stream, uniform
+from recommenders.kernels.compiled import Array, helper, in_parallel, kernel, share_of
+from recommenders.kernels.hashing import uniform
+from recommenders.randomness import stream
 from simulator.data.synthetic.draws import HISTORY, apportion, below, normals, starts_of
 from simulator.data.synthetic.settings import SyntheticSettings
 

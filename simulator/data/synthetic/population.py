@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from simulator.data.dataset import Population, Provenance
 from simulator.data.synthetic.draws import apportion, draws, numbered, shuffled
 from simulator.data.synthetic.network import grow

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from recommenders import Communities, Graph, Links
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
+from recommenders.posts import Corpus, incidence
 from simulator.data.dataset import Population
 from simulator.data.synthetic.draws import HISTORY, apportion, draws, normals, numbered, shuffled
 from simulator.data.synthetic.hashtags import draw_hashtags
 from simulator.data.synthetic.reposts import draw_reposters
 from simulator.data.synthetic.settings import SyntheticSettings
-from simulator.diffusion.corpus import Corpus, incidence
 
 # Log-normal, set by how unevenly the users of conover2010 post.
 ACTIVITY_SPREAD = 1.9

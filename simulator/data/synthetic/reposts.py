@@ -3,12 +3,13 @@
 import numpy as np
 import scipy.sparse as sp
 
-from recommenders.compiled import Array, Rows, kernel, rows_of
-from recommenders.graph import row_holds
-from recommenders.randomness import stream, uniform
+from recommenders.kernels.compiled import Array, Rows, kernel, rows_of
+from recommenders.kernels.hashing import uniform
+from recommenders.kernels.search import row_holds
+from recommenders.posts import incidence
+from recommenders.randomness import stream
 from simulator.data.synthetic.draws import apportion, below, normals, starts_of
 from simulator.data.synthetic.settings import SyntheticSettings
-from simulator.diffusion.corpus import incidence
 
 # Log-normal, so that as in conover2010 most posts get next to none and a few get hundreds.
 APPEAL_SPREAD = 1.6

@@ -4,8 +4,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from recommenders.errors import InputError
-from recommenders.settings import Settings
+from recommenders.components.errors import InputError
+from recommenders.components.settings import Settings
 
 MOST_USERS = 10_000_000
 MOST_LINKS = 300_000_000

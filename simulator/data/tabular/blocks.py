@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from simulator.data.tabular.dialect import CELL_WITH_SPACES, SPACES, Dialect
 
 BLOCK_BYTES = 1 << 20

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from recommenders import InputError
-from recommenders.compiled import Array, side_by_side
+from recommenders.kernels.compiled import Array, side_by_side
 from simulator.data.files import decoded, fault_at, read_bytes
 from simulator.data.tabular.blocks import after_line, cut, paired_quotes, read_regular
 from simulator.data.tabular.dialect import SPACES, Dialect, Row, is_comment, sniff, split_rows

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders import InputError
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.writing import unguard_formulas
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from recommenders import InputError
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from simulator.data.tabular.layouts import Layout, listed, plain
 
 TEXT = pa.large_string()

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 from simulator.data.tabular.ids import where
 from simulator.data.tabular.numbers import plain_numbers, read_numbers
 from simulator.data.tabular.table import TEXT, Table

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from recommenders import InputError
-from recommenders.components import Component, as_table
-from recommenders.errors import unknown
-from recommenders.settings import plain_name
-from simulator.catalogue import FAMILIES
+from recommenders.components.errors import unknown
+from recommenders.components.family import Component, as_table
+from recommenders.components.settings import plain_name
 from simulator.experiments.sweep.design import ARM, MOST_RUNS, Design
 from simulator.scenario import Scenario
-from simulator.scenario_file import load_scenario
+from simulator.setup.catalogue import FAMILIES
+from simulator.setup.scenario_file import load_scenario
 
 Labels = dict[str, str]
 """An arm's value of each swept key that applies to it, as text."""

@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import Field
 
 from recommenders import InputError
-from recommenders.errors import unknown
-from recommenders.settings import Settings, explained, plain_name
+from recommenders.components.errors import unknown
+from recommenders.components.settings import Settings, explained, plain_name
 from simulator.scenario import Scenario
-from simulator.scenario_file import (
+from simulator.setup.scenario_file import (
     PATH_KEYS,
     Source,
     find_scenario,

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from recommenders.compiled import Array
+from recommenders.kernels.compiled import Array
 
-ONE_REPLICATE, NO_LUCK = "one replicate", "the same in every replicate"
+ONE_REPLICATE, NO_VARIATION = "one replicate", "the same in every replicate"
 COLUMNS = ["measure", "value", "control_value", "difference", "low", "high", "replicates", "note"]
 
 Curves = list[Array | None]
@@ -79,6 +79,8 @@ def paired(
         found.mean - found.margin,
         found.mean + found.margin,
         found.replicates,
-        np.select([found.replicates == 1, np.isnan(found.margin)], [ONE_REPLICATE, NO_LUCK], ""),
+        np.select(
+            [found.replicates == 1, np.isnan(found.margin)], [ONE_REPLICATE, NO_VARIATION], ""
+        ),
     ]
     return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))[found.replicates > 0]

@@ -17,9 +17,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from recommenders.components import Component
+from recommenders.components.family import Component
+from recommenders.components.settings import Settings
 from recommenders.rerankers.weak_ties import NoReranker, SwapReranker
-from recommenders.settings import Settings
 from simulator.data.dataset import Dataset, Provenance
 from simulator.scenario import Scenario, agent_class
 

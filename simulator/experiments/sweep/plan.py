@@ -8,7 +8,6 @@ from typing import Any
 
 from recommenders import RECOMMENDERS, InputError
 from recommenders.rerankers.weak_ties import NoReranker
-from simulator import preparation
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
 from simulator.data.settings import DataSettings
@@ -17,7 +16,8 @@ from simulator.experiments.sweep import identity
 from simulator.experiments.sweep.arms import Arm, blaming, find_controls, list_arms, swept_keys
 from simulator.experiments.sweep.design import load_design
 from simulator.scenario import Scenario
-from simulator.scenario_file import Source, scenario_name
+from simulator.setup import preparation
+from simulator.setup.scenario_file import Source, scenario_name
 
 
 @dataclass(frozen=True)

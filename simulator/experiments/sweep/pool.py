@@ -17,7 +17,7 @@ from simulator.data.dataset import Dataset
 from simulator.experiments.sweep import worker
 from simulator.experiments.sweep.plan import Run
 from simulator.experiments.sweep.worker import Outcome
-from simulator.startup import import_for_good
+from simulator.setup.imports import import_without_gc
 
 
 class WorkerLost(Exception):
@@ -107,7 +107,7 @@ def _ask(process: BaseProcess, connection: Connection, arguments: tuple[Any, ...
 
 def _serve(connection: Connection) -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    import_for_good("simulator.model")
+    import_without_gc("simulator.model")
     while True:
         connection.send(worker.perform(*connection.recv()))
 

@@ -23,7 +23,7 @@ from simulator.experiments.results import (
 from simulator.experiments.sweep import effects, store
 from simulator.experiments.sweep.arms import describe
 from simulator.experiments.sweep.effects import Curves
-from simulator.measure_names import measure_of
+from simulator.measures.names import measure_of
 
 REPLICATE = "replicate"
 OF_THE_STEP = ("Growth", "Accuracy")

@@ -12,10 +12,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from recommenders import Communities, InputError
-from simulator import preparation
 from simulator.data.dataset import Dataset
 from simulator.experiments.sweep.plan import Run
-from simulator.service import FirstFit
+from simulator.platform.service import FirstFit
+from simulator.setup import preparation
 
 
 @dataclass(frozen=True)

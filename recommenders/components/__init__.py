@@ -1,0 +1,1 @@
+"""Names to classes, typed settings, and the errors of both."""

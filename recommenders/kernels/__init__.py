@@ -1,0 +1,1 @@
+"""Compiled loops: top k, sparse sums, cascades, random draws and threads."""

@@ -1,4 +1,0 @@
-from simulator.cli import main
-
-if __name__ == "__main__":
-    main()

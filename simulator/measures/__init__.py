@@ -1,0 +1,1 @@
+"""What is recorded. A Collector with a `name` in any module here is part of every run."""

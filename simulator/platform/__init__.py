@@ -1,0 +1,1 @@
+"""What the platform does: the "who to follow" service."""

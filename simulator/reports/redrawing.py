@@ -1,0 +1,46 @@
+"""The report and the figures of stored results, of a run or of a sweep."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from simulator.experiments.outputs import check_file
+from simulator.experiments.results import FIGURES, REPORT, Results, slug
+from simulator.experiments.sweep.tables import write_tables
+from simulator.reports.run import panels, write_run_report
+from simulator.reports.style import save_figure, styled
+from simulator.reports.sweep import report_figures, write_sweep_report
+from simulator.reports.sweep_summary import Summary
+
+
+def redraw(folder: str | Path, figures: str | None = None, overwrite: bool = False) -> list[Path]:
+    """Write the report and, if `figures` is `svg`, `pdf` or `png`, a file for each figure.
+
+    Returns the files written.
+    """
+    results = Results.open(folder)
+    is_sweep = results.manifest["kind"] == "sweep"
+    if is_sweep and results.manifest["status"] != "complete":
+        results = write_tables(results.folder, results.manifest)
+    with styled():
+        drawn = (_sweep_figures if is_sweep else _run_figures)(results) if figures else {}
+        files = {results.folder / FIGURES / f"{name}.{figures}": drawn[name] for name in drawn}
+        for file in files:
+            check_file(file, overwrite)
+        for file, figure in files.items():
+            save_figure(figure, file)
+    (write_sweep_report if is_sweep else write_run_report)(results)
+    return [*files, results.folder / REPORT]
+
+
+def _sweep_figures(results: Results) -> dict[str, Figure]:
+    return {plate.name: plate.figure for plate in report_figures(Summary(results))}
+
+
+def _run_figures(results: Results) -> dict[str, Figure]:
+    figures = {}
+    for panel in panels(results.metrics, results.manifest["measures"]):
+        figure = figures[slug(panel.name)] = panel.figure()
+        figure.axes[0].set_title(panel.title)
+        figure.subplots_adjust(top=0.88)
+    return figures

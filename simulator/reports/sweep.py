@@ -1,0 +1,138 @@
+"""The report of a sweep: its figures, and its tables of effects."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from simulator.experiments.results import BESIDE_RANDOM, EFFECTS, EQUAL_LINKS, REPORT, Results, slug
+from simulator.experiments.sweep.arms import describe
+from simulator.experiments.sweep.tables import OF_THE_STEP
+from simulator.reports import sweep_figures as figures
+from simulator.reports.page import number, write_page
+from simulator.reports.style import styled
+from simulator.reports.sweep_summary import Summary, name_of
+
+STRUCTURE = ["clustering_complement", "modularity_complement", "community_gini_complement"]
+READING = ["novelty", "novelty_authors", "diversity", "diversity_receptions"]
+HEADLINE = ["ndcg", *STRUCTURE, "novelty", "diversity", "diversity_receptions"]
+_MOST_ARMS_DRAWN = 200
+_MOST_PANELS = 16
+
+
+@dataclass(frozen=True)
+class ReportFigure:
+    name: str
+    """For its file."""
+    title: str
+    caption: str
+    figure: Figure
+
+
+def report_figures(summary: Summary) -> Iterator[ReportFigure]:
+    """Every figure that these results can fill."""
+    if not 0 < len(summary.courses) <= _MOST_ARMS_DRAWN:
+        return
+    structure, reading = summary.having(*STRUCTURE), summary.having(*READING)
+    sections: dict[str, list[str]] = {}
+    for column in filter(summary.moves, summary.measures):
+        sections.setdefault(summary.described(column)["section"], []).append(column)
+    steps = max(course.last("step")[0] for course in summary.courses)
+
+    if summary.axis:
+        groups = {
+            "Novelty and diversity": reading,
+            "Accuracy and structure": summary.having("ndcg") + structure,
+        }
+        known = ("Growth", "Accuracy", "Structure", "Novelty and diversity")
+        groups |= {section: sections[section] for section in sections if section not in known}
+        for title, columns in _in_plates(groups):
+            figure = figures.along_axis(summary, columns)
+            yield ReportFigure(
+                f"{slug(title)}_by_value",
+                f"{title}, by {summary.axis}",
+                "At the last step. Arms may have added different numbers of links.",
+                figure,
+            )
+    if summary.having("ndcg"):
+        caption = "At the last step. The further right, the better the lists foresee real links."
+        for title, columns in _in_plates(
+            {"Structure": structure, "Novelty and diversity": reading}
+        ):
+            figure = figures.against_accuracy(summary, columns)
+            yield ReportFigure(
+                f"{slug(title)}_by_accuracy", f"{title}, against accuracy", caption, figure
+            )
+    if "added" in sections.get("Growth", []):
+        columns = structure + summary.having("in_degree_gini") + reading
+        caption = "More links alone change every measure. Read upwards to compare at equal links."
+        figure = figures.over(summary, columns, "added")
+        yield ReportFigure("by_links_added", "Against the number of links added", caption, figure)
+    if steps == 1:
+        # What the one step did is a point, not a course.
+        sections = {name: sections[name] for name in sections if name not in OF_THE_STEP}
+    if steps:
+        for title, columns in _in_plates(sections):
+            figure = figures.over(summary, columns, "step")
+            yield ReportFigure(f"{slug(title)}_over_time", f"{title}, over time", "", figure)
+
+
+def _in_plates(groups: dict[str, list[str]]) -> Iterator[tuple[str, list[str]]]:
+    for title, columns in groups.items():
+        for page, first in enumerate(range(0, len(columns), _MOST_PANELS), 1):
+            yield title + f" {page}" * (page > 1), columns[first : first + _MOST_PANELS]
+
+
+def effect_rows(summary: Summary, file: str) -> list[tuple[str, dict[str, Any]]]:
+    """Each compared arm's name, and its row of the file for each measure."""
+    table = summary.results.table(file, [*summary.keys, "measure"])
+    table[summary.keys] = table[summary.keys].fillna("")
+    rows: dict[tuple[str, ...], dict[str, Any]] = {}
+    for row in table.to_dict("records"):
+        rows.setdefault(tuple(row[key] for key in summary.keys), {})[row["measure"]] = row
+    # Tables take their columns from the first row, whose arm may lack some measures.
+    measures = table["measure"].unique()
+    for effects in rows.values():
+        effects |= {measure: None for measure in measures if measure not in effects}
+    return [
+        (name_of(dict(zip(summary.keys, labels, strict=True)), summary.varied), effects)
+        for labels, effects in rows.items()
+    ]
+
+
+def _common_to_controls(arms: list[dict[str, Any]]) -> dict[str, str]:
+    controls = [arms[index]["labels"] for index in {arm["control"] for arm in arms} - {None}]
+    return {k: v for k, v in controls[0].items() if all(c.get(k) == v for c in controls)}
+
+
+def effect_text(effect: dict[str, Any]) -> tuple[str, str]:
+    """The difference, to the digits that its interval supports, and the interval's half width."""
+    difference, margin = effect["difference"], effect["high"] - effect["difference"]
+    if not margin > 0:
+        why = "one replicate" if effect["replicates"] == 1 else "no variation"
+        return number(difference, signed=True), f"({why})"
+    places = max(0, 1 - math.floor(math.log10(margin)))
+    return f"{difference:+,.{places}f}".replace("-", "−"), f"± {margin:,.{places}f}"
+
+
+def write_sweep_report(results: Results) -> None:
+    summary = Summary(results)
+    with styled():
+        write_page(
+            "sweep.html",
+            results.folder / REPORT,
+            manifest=results.manifest,
+            summary=summary,
+            describe=describe,
+            control=_common_to_controls(summary.design["arms"]),
+            effect_text=effect_text,
+            report_figures=report_figures(summary),
+            most_arms_drawn=_MOST_ARMS_DRAWN,
+            headline=summary.having(*HEADLINE),
+            others=[m for m in summary.measures if m not in HEADLINE and summary.moves(m)],
+            effects=effect_rows(summary, EFFECTS),
+            equal_links=effect_rows(summary, EQUAL_LINKS),
+            beside_random=effect_rows(summary, BESIDE_RANDOM),
+        )

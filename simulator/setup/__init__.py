@@ -1,0 +1,1 @@
+"""From a scenario file to a run that is checked and ready."""

@@ -1,0 +1,101 @@
+"""weakties evaluate"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from weakties.cli import options
+
+
+def command(
+    edges: Annotated[Path, Argument(help="An edge list, a graph file or a data set's name.")],
+    recommender: Annotated[
+        list[str],
+        Option("--recommender", "-r", help="Such as imf, bm25:b=0.2,k1=1 or all. Repeatable."),
+    ],
+    test: Annotated[
+        Path | None, Option(help="The links to predict. Without it, EDGES is split.")
+    ] = None,
+    start: Annotated[
+        str | None,
+        Option(help="Where to split: a share of the links, or a date. 0.8 without --test."),
+    ] = None,
+    reranker: Annotated[
+        list[str] | None,
+        Option(help="Also judge each recommender with this, such as modularity. Repeatable."),
+    ] = None,
+    k: Annotated[int, Option("-k", help="The length of each list.")] = 10,
+    tune: Annotated[
+        bool, Option("--tune", help="Choose each parameter you leave out on validation links.")
+    ] = False,
+    undirected: options.Undirected = False,
+    recommend_followers: Annotated[
+        bool, Option("--recommend-followers", help="Allow those who already follow the user.")
+    ] = False,
+    users: Annotated[
+        Path | None, Option(help="A table of user and community, in place of Louvain.")
+    ] = None,
+    seed: Annotated[int, Option(help="For the split, the communities, models and ties.")] = 0,
+    settings: Annotated[
+        list[str] | None,
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="A key of the [data] table, such as data.third_column=time.",
+        ),
+    ] = None,
+    out: Annotated[Path | None, Option(help="Write the table to this CSV file.")] = None,
+    plot: Annotated[
+        Path | None, Option(help="Plot accuracy against structure, as .png, .svg or .pdf.")
+    ] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Compare recommenders on held-out links."""
+    from rich.console import Console
+    from rich.text import Text
+
+    from recommenders import InputError
+    from recommenders.components.family import as_nested
+    from recommenders.components.settings import plain_name
+    from simulator.data.writing import write_csv
+    from simulator.experiments.evaluation import evaluate
+    from simulator.experiments.outputs import check_file
+    from simulator.reports.evaluation_text import describe
+    from simulator.setup.scenario_file import PATH_KEYS
+    from weakties.cli.terminal import say
+
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"--plot must end in .png, .svg or .pdf, not '{plot.name}'.")
+    data = as_nested(each.removeprefix("data.") for each in settings or ())
+    named = [Path(str(data[key])) for key in data if f"data.{plain_name(key)}" in PATH_KEYS]
+    files = [p.expanduser().resolve() for p in (edges, test, users, out, plot, *named) if p]
+    for path in filter(None, (out, plot)):
+        if files.count(path.resolve()) > 1:
+            raise InputError(f"{path} is named twice. Each output needs a file of its own.")
+        check_file(path, overwrite)
+
+    with Console(stderr=True).status("") as status:
+        evaluation = evaluate(
+            edges,
+            recommender,
+            test=test,
+            users=users,
+            rerankers=reranker or (),
+            k=k,
+            start=start,
+            directed=False if undirected else None,
+            tune=tune,
+            seed=seed,
+            recommend_followers=recommend_followers,
+            data=data,
+            progress=lambda doing: status.update(Text(doing)),
+            note=lambda fact: say(fact, "dim", aside=True),
+        )
+    print(describe(evaluation))
+    if out:
+        write_csv(evaluation.table, out)
+    if plot:
+        from simulator.reports.evaluation_plot import save_plot
+
+        save_plot(evaluation, plot)
