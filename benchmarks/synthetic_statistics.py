@@ -18,7 +18,7 @@ from recommenders.structure.modularity import modularity_complement
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
 from simulator.data.settings import DataSettings
-from simulator.data.synthetic.settings import SyntheticSettings
+from simulator.data.synthetic_settings import SyntheticSettings
 
 Figures = dict[str, float]
 FUTURE_SAMPLE = 100_000

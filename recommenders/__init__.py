@@ -5,6 +5,7 @@ from recommenders.components.errors import InputError
 from recommenders.graph import Graph
 from recommenders.links import Links
 from recommenders.lists import Lists
+from recommenders.posts import Corpus
 from recommenders.scores import BlockScores, ProductScores, Scores, SharedScores
 from recommenders.structure.communities import Communities
 
@@ -13,6 +14,7 @@ __all__ = [
     "RERANKERS",
     "BlockScores",
     "Communities",
+    "Corpus",
     "Graph",
     "InputError",
     "Links",

@@ -1,14 +1,21 @@
 """The Recommender and Reranker contracts, and their look-up by name."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, ClassVar
 
+import numpy as np
+
+from recommenders.answers import checked_choice, checked_pool
 from recommenders.candidates import CandidateFilter
-from recommenders.components.family import Component, Family
+from recommenders.components.errors import InputError, naming
+from recommenders.components.family import Component, Family, plugins_in
 from recommenders.graph import Graph
 from recommenders.kernels.compiled import Array
-from recommenders.lists import Lists
+from recommenders.lists import LONGEST_LIST, Lists, SharedLists
 from recommenders.scores import Scores
 from recommenders.structure.communities import Communities
 
@@ -55,8 +62,60 @@ class Recommender(Component):
         recommend_followers: bool = False,
     ) -> Lists:
         """Fit, then list the top k for everyone, or for the `users` with these indices."""
+        present, graph = graph.present, graph.among_present
+        if users is not None and not present.all():
+            users = np.flatnonzero(np.isin(np.flatnonzero(present), users))
         allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
-        return self.fit(graph, seed).top(k, allowed, users, seed)
+        fitted = Fitted.of(self, graph, seed)
+        return fitted.top(k, allowed, users, seed).among_all(present)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A recommender's scores. Whatever fits one does it here, where a plug-in is checked."""
+
+    recommender: Recommender
+    graph: Graph
+    scores: Scores
+
+    @classmethod
+    def of(
+        cls, recommender: Recommender, graph: Graph, seed: int, previous: Scores | None = None
+    ) -> "Fitted":
+        with _checking(recommender, "recommender", graph):
+            if previous is None:
+                scores = recommender.fit(graph, seed)
+            else:
+                scores = recommender.refit(graph, seed, previous)
+            if not isinstance(scores, Scores):
+                raise InputError(
+                    f"`{'fit' if previous is None else 'refit'}` must return SharedScores, "
+                    f"ProductScores or BlockScores, not {type(scores).__name__}."
+                )
+        return cls(recommender, graph, scores)
+
+    def top(
+        self, k: int, allowed: CandidateFilter, users: Array | None = None, seed: int = 0
+    ) -> Lists:
+        with _checking(self.recommender, "recommender", self.graph) as is_plugin:
+            lists = self.scores.top(k, allowed, users, seed)
+            return checked_pool(lists, self.graph, allowed) if is_plugin else lists
+
+
+@contextmanager
+def _checking(part: Component, kind: str, graph: Graph) -> Iterator[bool]:
+    """Yields whether the part is a plug-in or holds one. Built-in parts have their tests."""
+    for need in part.needs:
+        if need != "posts":
+            raise InputError(
+                f"the {kind} '{part.name}' has needs = {part.needs!r}, but a {kind} sees only the "
+                'present, and can ask only for ("posts",).'
+            )
+        if graph.posts_so_far is None:
+            raise InputError(f"the {kind} '{part.name}' needs posts: set data.posts.")
+    is_plugin = next(plugins_in(part), None) is not None
+    with naming(f"the {kind} '{part.name}'") if is_plugin else nullcontext():
+        yield is_plugin
 
 
 def link_grid(graph: Graph, *orientations: str) -> dict[str, Sequence[Any]]:
@@ -82,6 +141,26 @@ class Reranker(Component):
         self, graph: Graph, pool: Lists, k: int, communities: Communities, seed: int = 0
     ) -> Lists:
         """Lists of k, each drawn from that user's pool."""
+
+
+def pool_size(reranker: Reranker, k: int) -> int:
+    size = reranker.pool_size(k)
+    if not isinstance(size, Integral) or not k <= size <= LONGEST_LIST:
+        raise InputError(
+            f"the reranker '{reranker.name}': `pool_size` must return a whole number from k, "
+            f"which is {k:,}, to {LONGEST_LIST:,}, not {size!r}."
+        )
+    return int(size)
+
+
+def reranked(
+    reranker: Reranker, graph: Graph, pool: Lists, k: int, communities: Communities, seed: int
+) -> Lists:
+    """Whatever reranks does it here, where a plug-in is checked."""
+    pool = SharedLists.of(pool)
+    with _checking(reranker, "reranker", graph) as is_plugin:
+        lists = reranker.rerank(graph, pool, k, communities, seed)
+        return checked_choice(lists, pool, k, graph) if is_plugin else lists
 
 
 RECOMMENDERS: Family[Recommender] = Family(

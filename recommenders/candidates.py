@@ -28,7 +28,7 @@ class CandidateFilter(NamedTuple):
     @classmethod
     def for_similar_users(cls, graph: Graph) -> "CandidateFilter":
         """Bars only the user itself."""
-        nobody = Rows(np.zeros(graph.user_count + 1, np.uint32), np.empty(0, np.uint32))
+        nobody = Rows.of(np.zeros(graph.user_count + 1, np.int32), np.empty(0, np.int32))
         return cls(nobody, graph.linked)
 
     def allows(self, links: Links) -> Array:

@@ -1,6 +1,6 @@
-"""An immutable sparse snapshot of who follows whom."""
+"""The present: a read-only snapshot of who follows whom, since when, and what they posted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,8 +10,10 @@ import scipy.sparse as sp
 
 from recommenders.components.errors import InputError
 from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, rows_of
+from recommenders.kernels.read_only import ReadOnly
 from recommenders.kernels.search import row_holds
-from recommenders.links import Links
+from recommenders.links import LinkChange, Links, SharedLinks, lasting_events
+from recommenders.posts import Corpus, PostsSoFar, numbering
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -21,8 +23,8 @@ OPPOSITE: dict[Orientation, Orientation] = {"out": "in", "in": "out", "both": "b
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
-    """Users are numbered in the sorted order of their labels as text.
+class Graph(ReadOnly):
+    """Users are numbered by their labels as text, and those who appear later come last.
 
     >>> graph = Graph.from_pairs([("ann", "bo"), ("ann", "bo"), ("bo", "cy")])
     >>> graph.user_count, graph.link_count, float(graph.follows[0, 1])
@@ -33,6 +35,13 @@ class Graph:
     follows: sp.csr_array
     """Entry (u, v) is the weight of u→v. An undirected network holds each link both ways."""
     directed: bool = True
+    now: float = 0.0
+    """When the snapshot was taken, on the clock of `events`."""
+    absent: Array | None = None
+    """A mask of the users who have not yet appeared, or have left. They have no links."""
+    changes: tuple[LinkChange, ...] = field(default=(), repr=False)
+    """What `events` is made from."""
+    posts_so_far: PostsSoFar | None = field(default=None, repr=False)
 
     @classmethod
     def from_links(cls, labels: pd.Index, links: Links, directed: bool = True) -> "Graph":
@@ -43,10 +52,13 @@ class Graph:
         if links.weights is not None and (links.weights % 1).any():
             # A sum of fractions depends on its order, and results must not depend on row order.
             links = links[np.lexsort((links.weights, links.targets))]
-        weights = np.ones(len(links)) if links.weights is None else links.weights
+        weights = links.weights_or_ones
         ends = (links.sources.astype(np.int32), links.targets.astype(np.int32))
         follows = sp.csr_array((weights, ends), shape=(len(labels),) * 2, dtype=np.float64)
-        return cls(labels, follows if directed else follows + follows.T.tocsr(), directed)
+        graph = cls(labels, follows if directed else follows + follows.T.tocsr(), directed)
+        if links.times is None or not len(links):
+            return graph
+        return replace(graph, now=float(links.times.max()), changes=(LinkChange(links),))
 
     @classmethod
     def from_networkx(cls, network: "nx.Graph[Any]") -> "Graph":
@@ -74,7 +86,7 @@ class Graph:
         import networkx as nx
 
         network: nx.Graph[Any] = nx.DiGraph() if self.directed else nx.Graph()
-        network.add_nodes_from(self.labels)
+        network.add_nodes_from(self.labels[self.present])
         links = self.links()
         ends = (self.labels[end].tolist() for end in (links.sources, links.targets))
         network.add_weighted_edges_from(zip(*ends, np.asarray(links.weights).tolist(), strict=True))
@@ -83,6 +95,29 @@ class Graph:
     @property
     def user_count(self) -> int:
         return len(self.labels)
+
+    @cached_property
+    def present(self) -> Array:
+        """Whether each user has appeared and not left. In a recommender's network, all have."""
+        return np.ones(self.user_count, bool) if self.absent is None else ~self.absent
+
+    @property
+    def posts(self) -> Corpus | None:
+        """The posts and reposts so far. None where the data has no posts."""
+        return self.posts_so_far.corpus if self.posts_so_far else None
+
+    @cached_property
+    def events(self) -> Links:
+        """Each event of today's links, with its weight and time, the earliest first.
+
+        A link that a run made has one event. Where the data has no times, its links have time 0.
+        """
+        timed, links = lasting_events(self.changes, self.directed), self.links()
+        links = links[~np.isin(links.codes(), timed.codes())]
+        events = timed + replace(links, times=np.zeros(len(links)))
+        events = replace(events, weights=events.weights_or_ones)
+        keys: Any = (events.weights, events.codes(), events.times)
+        return SharedLinks.of(events[np.lexsort(keys)])
 
     @property
     def link_count(self) -> int:
@@ -129,18 +164,79 @@ class Graph:
         """Whether each of these links is in the network."""
         return holds(rows_of(self.follows), links)
 
-    def with_links(self, links: Links) -> "Graph":
-        """The network with these links too. A new link has weight 1; one it has stays as it is."""
-        new = Graph.from_links(self.labels, links[~self.has(links)], self.directed).follows
-        if not new.nnz:
+    def with_links(self, links: Links, time: float | None = None) -> "Graph":
+        """The network with these links too, made at `time` or now.
+
+        A new link has weight 1; one it has stays as it is.
+        """
+        links = links[~self.has(links)].without_self_links()
+        if not len(links):
             return self
-        return Graph(self.labels, self.follows + with_values(new, np.ones(new.nnz)), self.directed)
+        new = Graph.from_links(self.labels, Links(links.sources, links.targets), self.directed)
+        absent = self.absent
+        if absent is not None and (absent[links.sources] | absent[links.targets]).any():
+            absent = absent & ~new.linked
+        return replace(
+            self,
+            follows=self.follows + with_values(new.follows, np.ones(new.follows.nnz)),
+            absent=absent,
+            changes=(*self.changes, LinkChange(links, False, self.now if time is None else time)),
+        )
 
     def without_links(self, links: Links) -> "Graph":
         if not len(links):
             return self
         gone = Graph.from_links(self.labels, links, self.directed).follows.astype(bool)
-        return Graph(self.labels, self.follows - self.follows * gone, self.directed)
+        changes = (*self.changes, LinkChange(links, True, self.now))
+        return replace(self, follows=self.follows - self.follows * gone, changes=changes)
+
+    def at(self, now: float, present: Array, posts: PostsSoFar | None) -> "Graph":
+        """The same links at another time."""
+        absent = None if present.all() else ~present
+        return self._of_matrices(self._matrices(), now=now, absent=absent, posts_so_far=posts)
+
+    def with_users(self, labels: pd.Index) -> "Graph":
+        """With more users, who have no links. `labels` starts with the network's own."""
+        more, matrices = len(labels) - self.user_count, self._matrices()
+        for name, matrix in matrices.items():
+            starts = np.pad(matrix.indptr, (0, more), "edge")
+            matrices[name] = sp.csr_array((matrix.data, matrix.indices, starts), (len(labels),) * 2)
+        absent = None if self.absent is None else np.pad(self.absent, (0, more))
+        return self._of_matrices(matrices, labels=labels, absent=absent)
+
+    @property
+    def among_present(self) -> "Graph":
+        """Only the users who are present, numbered anew: what a recommender is fitted on.
+
+        So nobody else counts in a formula, or moves a random draw.
+        """
+        return self if self.absent is None else self._among_present
+
+    @cached_property
+    def _among_present(self) -> "Graph":
+        rows, number = np.flatnonzero(self.present), numbering(self.present)
+        matrices, are_first = self._matrices(), self.present[: len(rows)].all()
+        for name, matrix in matrices.items():
+            columns = matrix.indices if are_first else number[matrix.indices]
+            starts = matrix.indptr[np.append(rows, -1)]
+            matrices[name] = sp.csr_array((matrix.data, columns, starts), (len(rows),) * 2)
+        return self._of_matrices(
+            matrices,
+            labels=self.labels[rows],
+            absent=None,
+            changes=tuple(change._replace(number=number) for change in self.changes),
+            posts_so_far=self.posts_so_far and self.posts_so_far.renumbered(number),
+        )
+
+    def _matrices(self) -> dict[str, sp.csr_array]:
+        """With the transposes that are there already, which are costly to make again."""
+        names = ("follows", "followers", "_either") if self.directed else ("follows",)
+        return {name: getattr(self, name) for name in names if name in vars(self)}
+
+    def _of_matrices(self, matrices: dict[str, sp.csr_array], **fields: Any) -> "Graph":
+        graph = replace(self, follows=matrices["follows"], **fields)
+        vars(graph).update(matrices)
+        return graph
 
 
 def with_values(pattern: sp.csr_array, values: Array) -> sp.csr_array:

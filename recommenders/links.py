@@ -1,10 +1,13 @@
 """Link events between numbered users: what files hold, before repeats are added up."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from recommenders.kernels.compiled import Array
+from recommenders.kernels.read_only import ReadOnly
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,18 +35,27 @@ class Links:
         return Links(self.sources[chosen], self.targets[chosen], weights, times)
 
     def __add__(self, other: "Links") -> "Links":
-        """Both lots of events. They keep their times only if all have one."""
-        if not len(self) or not len(other):
-            return self if len(self) else other
-        lots = (self, other)
-        weights = [np.ones(len(lot)) if lot.weights is None else lot.weights for lot in lots]
-        times = [lot.times for lot in lots if lot.times is not None]
+        return Links.joined([self, other])
+
+    @staticmethod
+    def joined(lots: Sequence["Links"]) -> "Links":
+        """All the lots' events. They keep their times only if all have one."""
+        lots = [lot for lot in lots if len(lot)] or [*lots[-1:]] or [Links.none()]
+        if len(lots) == 1:
+            return lots[0]
+        weights, times = None, [lot.times for lot in lots if lot.times is not None]
+        if any(lot.weights is not None for lot in lots):
+            weights = np.concatenate([lot.weights_or_ones for lot in lots])
         return Links(
-            np.concatenate([self.sources, other.sources]),
-            np.concatenate([self.targets, other.targets]),
-            None if self.weights is None and other.weights is None else np.concatenate(weights),
+            np.concatenate([lot.sources for lot in lots]),
+            np.concatenate([lot.targets for lot in lots]),
+            weights,
             np.concatenate(times) if len(times) == len(lots) else None,
         )
+
+    @property
+    def weights_or_ones(self) -> Array:
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     def without_self_links(self) -> "Links":
         proper = self.sources != self.targets
@@ -54,18 +66,68 @@ class Links:
         ends = self.sources, self.targets
         return Links(np.minimum(*ends), np.maximum(*ends), self.weights, self.times)
 
+    def renumbered(self, number: Array) -> "Links":
+        """With `number[user]` for each user, and without the links of those whose number is −1."""
+        links = Links(number[self.sources], number[self.targets], self.weights, self.times)
+        kept = (links.sources >= 0) & (links.targets >= 0)
+        return links if kept.all() else links[kept]
+
+    def reversed(self) -> "Links":
+        return Links(self.targets, self.sources, self.weights, self.times)
+
     def sorted(self) -> "Links":
         """By source, then target."""
-        return self[np.argsort(self._codes(), kind="stable")]
+        return self[np.argsort(self.codes(), kind="stable")]
 
     def first_events(self, directed: bool) -> Array:
         """Where each link first occurs, in ascending order."""
-        codes = (self if directed else self.lower_first())._codes()
+        codes = (self if directed else self.lower_first()).codes()
         return np.sort(np.unique(codes, return_index=True)[1])
 
     def distinct(self, directed: bool) -> "Links":
         """The first event of each link, in the order given."""
         return self[self.first_events(directed)]
 
-    def _codes(self) -> Array:
+    def codes(self) -> Array:
+        """One number for each (source, target)."""
         return self.sources.astype(np.int64) << 32 | self.targets
+
+
+class SharedLinks(ReadOnly, Links):
+    """Links that many plug-ins or runs read."""
+
+    @classmethod
+    def of(cls, links: Links) -> "SharedLinks":
+        return cls(links.sources, links.targets, links.weights, links.times)
+
+
+class LinkChange(NamedTuple):
+    """Links that a network gained or lost at once."""
+
+    links: Links
+    is_loss: bool = False
+    time: float | None = None
+    """None where they have times of their own, as the events of the data do."""
+    number: Array | None = None
+    """Each of their users' index in the network, where that differs."""
+
+    def events(self, directed: bool) -> Links:
+        links = self.links if self.number is None else self.links.renumbered(self.number)
+        links = links if directed else links.lower_first()
+        if self.time is None:
+            return links
+        links = links.distinct(directed)
+        return Links(links.sources, links.targets, None, np.full(len(links), self.time))
+
+
+def lasting_events(changes: Sequence[LinkChange], directed: bool) -> Links:
+    """The events of the links that were gained, each since its link was last lost."""
+    lots = [change.events(directed) for change in changes]
+    events = Links.joined(lots)
+    is_loss = np.repeat([change.is_loss for change in changes], list(map(len, lots))).astype(bool)
+    if not is_loss.any():
+        return events
+    distinct, link = np.unique(events.codes(), return_inverse=True)
+    last_loss = np.full(len(distinct), -1)
+    np.maximum.at(last_loss, link[is_loss], np.flatnonzero(is_loss))
+    return events[np.arange(len(events)) > last_loss[link]]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from recommenders.components.memory import require_memory
 from recommenders.kernels.compiled import Array, in_parallel
+from recommenders.kernels.read_only import ReadOnly
 from recommenders.links import Links
 
 NOBODY = -1
@@ -45,6 +46,16 @@ class Lists:
             *(np.ascontiguousarray(part[:, :size]) for part in (self.candidates, self.scores))
         )
 
+    def among_all(self, present: Array) -> "Lists":
+        """Lists that were made for `graph.among_present`, in the whole network's numbers."""
+        if len(present) == len(self.candidates):
+            return self
+        rows = np.flatnonzero(present)
+        lists = Lists.empty(len(present), self.candidates.shape[1])
+        lists.candidates[rows] = np.append(rows, NOBODY).astype(np.int32)[self.candidates]
+        lists.scores[rows] = self.scores
+        return lists
+
     def links(self, chosen: Array | None = None) -> Links:
         """The links that the lists propose: all, or those in the `chosen` places."""
         places = self.filled if chosen is None else self.filled & chosen
@@ -62,6 +73,14 @@ class Lists:
                 "score": self.scores[users, places],
             }
         )
+
+
+class SharedLists(ReadOnly, Lists):
+    """Lists that many plug-ins or runs read."""
+
+    @classmethod
+    def of(cls, lists: Lists) -> "SharedLists":
+        return cls(lists.candidates, lists.scores)
 
 
 def discounts(size: int) -> Array:

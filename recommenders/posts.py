@@ -1,6 +1,6 @@
-"""The posts of a data set: who wrote each, with which hashtags, and who really reposted it."""
+"""Posts: who wrote each, when, with which hashtags, and who really reposted it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,13 +8,31 @@ import pandas as pd
 import scipy.sparse as sp
 
 from recommenders.kernels.compiled import Array, Rows, rows_of
+from recommenders.kernels.read_only import ReadOnly
+from recommenders.links import Links
 
 
 @dataclass(frozen=True, eq=False)
-class Corpus:
+class Reposts(ReadOnly):
+    """Repost i is `users[i]` passing on `posts[i]`, which may be its own."""
+
+    posts: Array
+    users: Array
+    times: Array | None
+
+    def __len__(self) -> int:
+        return len(self.posts)
+
+    def __getitem__(self, chosen: Array) -> "Reposts":
+        times = None if self.times is None else self.times[chosen]
+        return Reposts(self.posts[chosen], self.users[chosen], times)
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus(ReadOnly):
     """Original posts, numbered in an order that does not depend on any file's row order.
 
-    A repost is an entry of `reposters`: it carries its original's hashtags and time.
+    A repost carries its original's hashtags.
     """
 
     ids: pd.Index
@@ -23,14 +41,28 @@ class Corpus:
     times: Array | None
     """float64 seconds since 1970, UTC. None where the posts have no times."""
     hashtags: pd.Index
-    """Case-folded, without `#`, sorted. Each is on at least one post."""
+    """Case-folded, and without `#`. Each is on at least one post."""
     tags: sp.csr_array
     """posts × hashtags, as `incidence` makes it."""
-    reposters: sp.csr_array
-    """posts × users, as `incidence` makes it. It may hold a post's own author."""
+    reposts: Reposts
+    mentions: sp.csr_array
+    """posts × users."""
+    texts: pd.Index | None = None
+    """Each post's text, or NaN. None where the data has no text."""
+
+    @classmethod
+    def empty(cls, user_count: int) -> "Corpus":
+        none, names = np.empty(0, np.int32), pd.Index([], dtype="str")
+        tags, mentions = (incidence(none, none, (0, width)) for width in (0, user_count))
+        return cls(names, none, None, names, tags, Reposts(none, none, None), mentions)
 
     def __len__(self) -> int:
         return len(self.authors)
+
+    @cached_property
+    def reposters(self) -> sp.csr_array:
+        """posts × users: who reposted each."""
+        return incidence(self.reposts.posts, self.reposts.users, self.mentions.shape)
 
     @cached_property
     def id_array(self) -> Array:
@@ -38,9 +70,8 @@ class Corpus:
         return self.ids.to_numpy(object)
 
     @cached_property
-    def text_ids(self) -> pd.Index:
-        """`ids` as text, to look posts up by."""
-        return self.ids.astype(str)
+    def hashtag_array(self) -> Array:
+        return self.hashtags.to_numpy(object)
 
     @cached_property
     def has_tags(self) -> Array:
@@ -49,7 +80,7 @@ class Corpus:
     @cached_property
     def by_author(self) -> sp.csr_array:
         """users × posts: what each user wrote."""
-        return incidence(self.authors, np.arange(len(self)), self.reposters.shape[::-1])
+        return incidence(self.authors, np.arange(len(self)), self.mentions.shape[::-1])
 
     @cached_property
     def by_reposter(self) -> sp.csr_array:
@@ -66,12 +97,103 @@ class Corpus:
         """The same, with each author's posts side by side in a row."""
         order = rows_of(self.by_author).items
         starts, places = rows_of(self.tags[order].T.tocsr())
-        return Rows(starts, order[places])
+        return Rows.of(starts, order[places])
 
     @cached_property
     def interests(self) -> sp.csr_array:
         """users × hashtags: those of what each user wrote or reposted."""
         return ((self.by_author + self.by_reposter) @ self.tags).sorted_indices()
+
+    def interactions(self) -> Links:
+        """From each reposter to the author, then from each author to whom it mentions."""
+        mentions = self.mentions.tocoo()
+        reposts = Links(self.reposts.users, self.authors[self.reposts.posts])
+        return reposts + Links(self.authors[mentions.row], mentions.col)
+
+    def only(self, posts: Array) -> "Corpus":
+        """The posts in this mask, with their reposts, and no hashtag that is on none of them."""
+        if posts.all():
+            return self
+        kept = np.flatnonzero(posts)
+        tags = self.tags[kept]
+        used = np.bincount(tags.indices, minlength=len(self.hashtags)) > 0
+        reposts = self.reposts[posts[self.reposts.posts]]
+        return Corpus(
+            self.ids[kept],
+            self.authors[kept],
+            None if self.times is None else self.times[kept],
+            self.hashtags[used],
+            with_columns(tags, numbering(used)[tags.indices], int(used.sum())),
+            replace(reposts, posts=numbering(posts)[reposts.posts]),
+            self.mentions[kept],
+            None if self.texts is None else self.texts[kept],
+        )
+
+    def renumbered(self, number: Array, user_count: int) -> "Corpus":
+        """With `number[user]` for each user, and nothing of those whose number is −1."""
+        corpus = self.only(number[self.authors] >= 0)
+        reposts = corpus.reposts[number[corpus.reposts.users] >= 0]
+        posts, users = corpus.mentions.nonzero()
+        kept = number[users] >= 0
+        return replace(
+            corpus,
+            authors=number[corpus.authors],
+            reposts=replace(reposts, users=number[reposts.users]),
+            mentions=incidence(posts[kept], number[users[kept]], (len(corpus), user_count)),
+        )
+
+
+class PostsSoFar:
+    """The part of a corpus that lies before the present. It is cut when first asked for."""
+
+    def __init__(
+        self,
+        whole: Corpus,
+        written: Array,
+        until: float,
+        concealed: Links | None = None,
+        number: Array | None = None,
+    ) -> None:
+        """The `written` posts, and their reposts before `until`.
+
+        A repost or mention that would give away one of the `concealed` links is left out.
+        `number` is as for `Corpus.renumbered`.
+        """
+        self._cut, self._number = (whole, written, until, concealed), number
+
+    def renumbered(self, number: Array) -> "PostsSoFar":
+        """For a network of only some of the users."""
+        return PostsSoFar(*self._cut, number)
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        whole, written, until, concealed = self._cut
+        corpus = whole.only(written)
+        reposts, mentions = corpus.reposts, corpus.mentions
+        known = np.ones(len(reposts), bool) if reposts.times is None else reposts.times < until
+        if concealed is not None:
+            shown = ~np.isin(corpus.interactions().codes(), concealed.codes())
+            known &= shown[: len(reposts)]
+            posts, users = (end[shown[len(reposts) :]] for end in mentions.tocoo().coords)
+            mentions = incidence(posts, users, mentions.shape)
+        # They come in the order of the file's rows, on which no result may depend.
+        reposts = reposts[known]
+        pairs = Links(reposts.posts, reposts.users).codes()
+        reposts = reposts[np.lexsort([pairs] if reposts.times is None else [pairs, reposts.times])]
+        corpus = replace(corpus, reposts=reposts, mentions=mentions)
+        if self._number is None:
+            return corpus
+        return corpus.renumbered(self._number, int(self._number.max(initial=-1)) + 1)
+
+
+def numbering(kept: Array) -> Array:
+    """For each entry of a mask, its place among the true ones, or −1."""
+    return np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
+
+
+def with_columns(matrix: sp.csr_array, columns: Array, width: int) -> sp.csr_array:
+    """The same entries in other columns, which must be in the same order."""
+    return sp.csr_array((matrix.data, columns, matrix.indptr), shape=(matrix.shape[0], width))
 
 
 def incidence(rows: Array, columns: Array, shape: tuple[int, int]) -> sp.csr_array:

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from recommenders.candidates import CandidateFilter
 from recommenders.components.errors import InputError
 from recommenders.kernels import pairs, top_k
-from recommenders.kernels.compiled import Array, Rows, in_parallel, rows_of
+from recommenders.kernels.compiled import Array, Rows, as_input, in_parallel, rows_of
 from recommenders.kernels.product import PLAIN, Correction, Product
 from recommenders.kernels.top_k import Allowed, Selection
 from recommenders.lists import LONGEST_LIST, NOBODY, Lists
@@ -80,6 +80,13 @@ class Scores(ABC):
         """For scores that were learned from features, how much each one mattered."""
         return None
 
+    def carried_over(self, earlier: Array) -> "Scores | None":
+        """What `refit` may start from once users have come or gone. None means a fresh fit.
+
+        `earlier` has each user's index in these scores, or −1 for a new user.
+        """
+        return None
+
 
 def batches(users: Array, size: int) -> list[Array]:
     return [users[first : first + size] for first in range(0, len(users), size)]
@@ -93,7 +100,7 @@ def users_of(wanted: Rows) -> Array:
 def _require_shape(what: str, shape: tuple[int, ...], expected: tuple[int, ...]) -> None:
     # Kernels do not check bounds, so a plugin's slip must be caught before they run.
     if shape != expected:
-        raise InputError(f"the recommender's {what} has shape {shape}, but needs {expected}.")
+        raise InputError(f"its {what} has shape {shape}, but needs {expected}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +131,8 @@ class ProductScores(Scores):
         query, terms = (sp.csr_array(part, dtype=np.float64) for part in (self.query, self.terms))
         _require_shape("query", query.shape, (user_count, terms.shape[0]))
         _require_shape("terms", terms.shape, (query.shape[1], user_count))
-        return Product(rows_of(query), query.data, rows_of(terms), terms.data, self.correction)
+        weights = as_input(query.data), as_input(terms.data)
+        return Product(rows_of(query), weights[0], rows_of(terms), weights[1], self.correction)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +152,7 @@ class LazyScores(Scores):
         scores = np.empty(len(wanted.items))
         for users in batches(users_of(wanted), self.batch_size):
             first, end = wanted.starts[users[0]], wanted.starts[users[-1] + 1]
-            theirs = Rows(wanted.starts.clip(first, end) - first, wanted.items[first:end])
+            theirs = Rows.of(wanted.starts.clip(first, end) - first, wanted.items[first:end])
             scores[first:end] = self.for_users(users).of_pairs(theirs)
         return scores
 
@@ -204,7 +212,7 @@ class SharedScores(Scores):
         ranked = scored[np.argsort(-values[scored])]
         level_starts = np.unique(-values[ranked], return_index=True)[1]
         starts = np.append(level_starts, len(ranked))
-        levels = Rows(starts.astype(np.uint32), ranked.astype(np.uint32))
+        levels = Rows.of(starts, ranked)
         in_parallel(top_k.top_of_shared, values, levels, selection)
 
     def of_pairs(self, wanted: Rows) -> Array:

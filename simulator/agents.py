@@ -6,27 +6,40 @@ therefore calls a decision only on agents whose class overrides it.
 
 import gc
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import mesa
+import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
+from recommenders import InputError, Links
+from recommenders.kernels.compiled import Array
 from simulator.diffusion.spread import row_items
-
-if TYPE_CHECKING:
-    from simulator.model import SocialNetwork
+from simulator.diffusion.timeline import COLUMNS
+from simulator.state.model_state import ModelState
 
 
 class UserAgent(mesa.Agent):
-    """One user. Override `accept`, `publish` or `repost` to change what it does."""
+    """One user. Override `accept`, `publish` or `repost` to change what it does.
 
-    model: "SocialNetwork"
+    In a subclass, `patience: int = 3` is a parameter that a scenario sets as `agent.patience`, and
+    `opinion = PerUser(0.0)` is each agent's own value, kept in an array.
+    """
 
-    def __init__(self, model: "SocialNetwork", index: int) -> None:
+    model: "UserModel"
+    index = -1
+    """This user's row in the model's arrays."""
+
+    def __init__(self, model: "UserModel", index: int | None = None) -> None:
+        """Without an `index`, it is a new user with no links, as from `model.add_user()`."""
+        # Without this class's own `__setattr__`, which a million agents would wait for.
+        put = super().__setattr__
+        for name, value in model.defaults_of(type(self)).items():
+            put(name, value)
         super().__init__(model)
-        self.index = index
-        """This user's row in the model's arrays."""
+        put("index", model.add_row(None) if index is None else index)
+        put("unique_id", self.index + 1)
+        model.keep(self)
 
     def accept(self) -> Iterable[Hashable]:
         """Which of `recommendations` to follow. By default, as the acceptance rule has it."""
@@ -35,16 +48,33 @@ class UserAgent(mesa.Agent):
 
     def publish(self) -> Iterable[Hashable]:
         """The ids of its own posts that go out at this step. By default, all that are due."""
-        return self._due_posts(self.model.corpus.by_author) if self.model.corpus else []
+        return self._due_posts("by_author")
 
     def repost(self) -> Iterable[Hashable]:
         """The ids of the posts that it passes on if they reach it. By default, its real reposts."""
-        return self._due_posts(self.model.corpus.by_reposter) if self.model.corpus else []
+        return self._due_posts("by_reposter")
+
+    def post(self, hashtags: str | Iterable[str] = (), text: str | None = None) -> str:
+        """Write a post, which goes out once, when posts next spread. Returns its id."""
+        if not self.present:
+            raise InputError(f"user {self.label!r} cannot post: it is not in the network.")
+        return self.model.posts.write(self.index, hashtags, text)
+
+    def remove(self) -> None:
+        """Leave for good: its links go, and its posts stop."""
+        if not self.model.rows.has_left[self.index]:
+            self.model.remove_row(self.index)
+            super().remove()
 
     @property
     def label(self) -> Hashable:
         """Its id in the data."""
         return self.model.labels[self.index]
+
+    @property
+    def present(self) -> bool:
+        """Whether it has appeared, and has not left."""
+        return bool(self.model.rows.present[self.index])
 
     @property
     def group(self) -> str | None:
@@ -57,11 +87,11 @@ class UserAgent(mesa.Agent):
 
     @property
     def followees(self) -> list[Hashable]:
-        return self.model.labels[row_items(self.model.graph.follows, self.index)].tolist()
+        return self.model.neighbours_of(self.index, "out")
 
     @property
     def followers(self) -> list[Hashable]:
-        return self.model.labels[row_items(self.model.graph.followers, self.index)].tolist()
+        return self.model.neighbours_of(self.index, "in")
 
     @property
     def recommendations(self) -> list[Hashable]:
@@ -81,30 +111,138 @@ class UserAgent(mesa.Agent):
         spread = self.model.spread
         return spread.known_hashtags(self.index) if spread else set()
 
+    @property
+    def cell(self) -> Any:
+        """Its place in `model.space`, for Mesa's drawing."""
+        return self.model.space.cell_of(self.index)
+
     def timeline(self) -> pd.DataFrame:
         """The posts that it read when posts last spread, with the hashtags that were new to it."""
-        if self.model.spread is None:
-            columns = ["post_id", "author", "heard_from", "reposted", "hashtags", "new"]
-            return pd.DataFrame(columns=columns)
-        return self.model.spread.timeline(self.index)
+        spread = self.model.spread
+        return spread.timeline(self.index) if spread else pd.DataFrame(columns=COLUMNS)
 
-    def _due_posts(self, by_user: sp.csr_array) -> list[Hashable]:
+    def _due_posts(self, whose: str) -> list[Hashable]:
         corpus, due = self.model.corpus, self.model.due
         if corpus is None or due is None:
             return []
-        posts = row_items(by_user, self.index)
+        posts = row_items(getattr(corpus, whose), self.index)
+        posts = posts[posts < len(due.published)]
         return corpus.id_array[posts[due.published[posts]]].tolist()
 
+    if not TYPE_CHECKING:
 
-def create_agents(model: "SocialNetwork", kind: type[UserAgent]) -> list[UserAgent]:
-    """One for each user, in order."""
-    # Python would search the growing heap for garbage over and over, and find none.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return [kind(model, index) for index in range(len(model.labels))]
-    finally:
-        if was_collecting:
-            gc.enable()
+        def __getattr__(self, name: str) -> Any:
+            if self.index >= 0 and name in (arrays := self.model.rows.arrays):
+                return arrays[name].item(self.index)
+            # It fails again, with the cause: a property may have raised the error.
+            return object.__getattribute__(self, name)
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            if self.index >= 0 and name in self.model.rows.arrays:
+                self.model.rows.assign(name, self.index, value)
+            else:
+                object.__setattr__(self, name, value)
+
+
+class UserModel(ModelState):
+    """The state with its agents. `agents` holds one for each user who is present."""
+
+    def populate(self, kind: type[UserAgent]) -> None:
+        self._agent_class = kind
+        self._users: list[UserAgent | None] = [None] * len(self.rows)
+        self._parameters: dict[type, dict[str, Any]] = {}
+        self._drawn_network: Any = None
+        self.defaults_of(kind)
+        # Python would search the growing heap for garbage over and over, and find none.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            self.welcome(np.flatnonzero(self.rows.present))
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def welcome(self, rows: Array) -> None:
+        with self.deciding():
+            for row in rows.tolist():
+                if (agent := self._users[row]) is None:
+                    self._agent_class(self, row)
+                else:
+                    self.register_agent(agent)
+                    agent.unique_id = row + 1
+
+    def keep(self, agent: UserAgent) -> None:
+        """Called by each new agent."""
+        if agent.index >= len(self._users):
+            self._users += [None] * (agent.index + 1 - len(self._users))
+        if self._users[agent.index] is not None:
+            self.deregister_agent(agent)
+            raise InputError(f"user {agent.label!r} has an agent already.")
+        self._users[agent.index] = agent
+        if not self.rows.present[agent.index]:
+            self.deregister_agent(agent)
         # Mesa 3.3 would keep every model alive through this table.
-        getattr(mesa.Agent, "_ids", {}).pop(model, None)
+        _MESAS_COUNTERS.pop(self, None)
+
+    def user(self, label: Hashable) -> UserAgent:
+        """The agent with this id. It may be one who has not yet appeared, or has left."""
+        row = self.rows.row_of(label)
+        return self._users[row] or self._agent_class(self, row)
+
+    def add_user(
+        self,
+        label: Hashable | None = None,
+        *,
+        followees: Iterable[Hashable] = (),
+        followers: Iterable[Hashable] = (),
+        group: str | None = None,
+        community: str | None = None,
+        agent_class: type[UserAgent] | None = None,
+    ) -> UserAgent:
+        """A new user, with links to and from those of these ids. Returns its agent."""
+        ends = [self._rows_to_link(labels) for labels in (followees, followers)]
+        kind = agent_class or self._agent_class
+        if not (isinstance(kind, type) and issubclass(kind, UserAgent)):
+            raise InputError(f"agent_class must be a subclass of UserAgent, not {kind!r}.")
+        self.defaults_of(kind)
+        names = (None if name is None else str(name) for name in (group, community))
+        row = self.add_row(label, *names)
+        own = [np.full(len(others), row, np.int32) for others in ends]
+        self.link_newcomer(Links(own[0], ends[0]) + Links(ends[1], own[1]))
+        return kind(self, row)
+
+    @property
+    def space(self) -> Any:
+        """Today's network as Mesa's `Network`. It is built when asked for, at some cost."""
+        return self.cache.get("space", [self.graph], self._new_space)
+
+    def defaults_of(self, kind: type[UserAgent]) -> dict[str, Any]:
+        if kind not in self._parameters:
+            self._parameters[kind] = self.parameters_of(kind)
+        return self._parameters[kind]
+
+    def parameters_of(self, kind: type[UserAgent]) -> dict[str, Any]:
+        """The values of the parameters that a class declares."""
+        raise NotImplementedError
+
+    def _rows_to_link(self, labels: Iterable[Hashable]) -> Array:
+        if isinstance(labels, str):
+            raise InputError(f"give a list of ids, such as [{labels!r}], not {labels!r}.")
+        labels = list(labels)
+        rows = np.array([self.rows.row_of(label) for label in labels], np.int32)
+        for gone in np.flatnonzero(self.rows.has_left[rows]):
+            raise InputError(f"user {labels[gone]!r} has left, and can have no links.")
+        return rows
+
+    def _new_space(self) -> Any:
+        import networkx as nx
+
+        from simulator.state.space import Space
+
+        if self._drawn_network is None:
+            self._drawn_network = nx.DiGraph() if self.graph.directed else nx.Graph()
+        agents = filter(None, self._users)
+        return Space(self.graph, agents, self._drawn_network, self.random)
+
+
+_MESAS_COUNTERS = getattr(mesa.Agent, "_ids", {})

@@ -1,4 +1,4 @@
-"""Every change to the network: what `links.csv` holds."""
+"""Every change to the network: what `links.csv` holds, and the network that it leads to."""
 
 from bisect import bisect_left
 from collections.abc import Mapping
@@ -11,13 +11,17 @@ from recommenders import Graph, InputError, Links
 
 RECOMMENDED = "recommended"
 UNFOLLOWED = "unfollowed"
-REMOVALS = frozenset({UNFOLLOWED})
+JOINED, LEFT = "user joined", "user left"
+"""The origins of the links with which a user was added, and of those that went with one."""
+REMOVALS = frozenset({UNFOLLOWED, LEFT})
+JOINING, LEAVING = "joined", "left"
+"""What `user_changes.csv` says of a user."""
 
 
 class Change(NamedTuple):
     step: int
     origin: str
-    """`recommended`, the name of an organic rule's table, or `unfollowed`."""
+    """One of the names above, or that of an organic rule's table."""
     links: Links
 
 
@@ -43,6 +47,10 @@ class History(list[Change]):
         """The links made at these steps."""
         return _joined([c.links for c in self._during(steps) if c.origin not in REMOVALS])
 
+    def removed(self, steps: range) -> Links:
+        """The links that went at these steps."""
+        return _joined([c.links for c in self._during(steps) if c.origin in REMOVALS])
+
     def of(self, step: int, origin: str) -> Links:
         return _joined([c.links for c in self._during(range(step, step + 1)) if c.origin == origin])
 
@@ -64,24 +72,61 @@ class History(list[Change]):
 
 
 def _joined(lots: list[Links]) -> Links:
-    lots = [Links.none(), *lots]
-    sources = np.concatenate([lot.sources for lot in lots])
-    return Links(sources, np.concatenate([lot.targets for lot in lots]))
+    """In arrays of its own, with neither weights nor times."""
+    links = Links.joined(lots)
+    return Links(links.sources.copy(), links.targets.copy())
 
 
-def network_at(start: Graph, changes: pd.DataFrame, step: int) -> Graph:
-    """The network after a step, from the starting one and a table like `links.csv`."""
+def as_text(labels: pd.Index) -> pd.Index:
+    return labels if labels.dtype == "str" else pd.Index(list(map(str, labels)), dtype="str")
+
+
+def with_added_users(start: Graph, changes: pd.DataFrame, users: pd.DataFrame | None) -> Graph:
+    """The starting network with a row for each user that a run added, as yet absent."""
+    joining = changes[changes["origin"] == JOINED]
+    ids = [*([] if users is None else [users["user"]]), joining["source"], joining["target"]]
+    named = pd.Index(pd.concat(ids).unique())
+    added = named[~as_text(named).isin(as_text(start.labels))] if len(named) else named
+    if not len(added):
+        return start
+    graph = start.with_users(start.labels.append(added))
+    return graph.at(graph.now, np.pad(start.present, (0, len(added))), None)
+
+
+def numbered_links(labels: pd.Index, changes: pd.DataFrame) -> Links:
+    """The links of a table like `links.csv`."""
+    # Each id is looked up once, however many links it has.
+    codes, ids = pd.concat([changes["source"], changes["target"]]).factorize()
+    rows = as_text(labels).get_indexer(as_text(ids))
+    if (rows < 0).any():
+        raise InputError(
+            f"the links name {ids[rows.argmin()]!r}, whom the starting network does not have. "
+            "If the run added users, give its `user_changes` too."
+        )
+    return Links(*rows.astype(np.int32)[codes].reshape(2, -1))
+
+
+def network_at(
+    start: Graph, changes: pd.DataFrame, step: int, user_changes: pd.DataFrame | None = None
+) -> Graph:
+    """The network after a step, from the starting one and a table like `links.csv`.
+
+    With `user_changes` it also knows who has left, and who has come without a link.
+    """
     changes = changes[changes["step"] <= step]
-    labels = start.labels.astype(str)
-    sources, targets = (
-        labels.get_indexer(changes[end].astype(str)) for end in ("source", "target")
-    )
-    if (sources < 0).any() or (targets < 0).any():
-        raise InputError("the links name users that the starting network does not have.")
-    links = Links(sources.astype(np.int32), targets.astype(np.int32))
+    users = None if user_changes is None else user_changes[user_changes["step"] <= step]
+    start = with_added_users(start, changes, users)
+    links = numbered_links(start.labels, changes)
     removed = changes["origin"].isin(REMOVALS).to_numpy()
     # Only a link's last change counts, and within a step links go after they have come.
     latest_first = np.lexsort((removed, changes["step"].to_numpy()))[::-1]
     last = latest_first[links[latest_first].first_events(start.directed)]
     # A link that is back after having gone weighs 1.
-    return start.without_links(links[last]).with_links(links[last[~removed[last]]])
+    graph = start.without_links(links[last]).with_links(links[last[~removed[last]]])
+    present = graph.present.copy()
+    present[links.sources] = present[links.targets] = True
+    if users is not None:
+        rows = as_text(graph.labels).get_indexer(as_text(pd.Index(users["user"])))
+        present[rows] = True
+        present[rows[(users["change"] == LEAVING).to_numpy()]] = False
+    return graph.at(graph.now, present, None)

@@ -1,39 +1,47 @@
 """The Mesa model: a social network under a recommender."""
 
-from collections.abc import Callable, Hashable, Mapping
+import secrets
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import mesa
 import numpy as np
 import pandas as pd
 
-from recommenders import Communities, Graph, InputError, Links, Lists
-from recommenders.candidates import CandidateFilter
-from recommenders.evaluation.accuracy import accuracy_by_user
-from recommenders.randomness import stream
-from simulator.agents import UserAgent, create_agents
+from recommenders import Communities, Graph, InputError, Links
+from recommenders.components.errors import naming
+from recommenders.components.settings import explained
+from recommenders.lists import SharedLists
+from simulator.agents import UserAgent, UserModel
 from simulator.behaviour import decisions
-from simulator.behaviour.rule import checked_links, checked_places
+from simulator.behaviour.agent_settings import settings_of
+from simulator.behaviour.rule import Rule, checked_links, checked_places, checked_users
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
-from simulator.diffusion.schedule import Publication
+from simulator.diffusion.late_reposts import PastReaders
+from simulator.diffusion.schedule import Attention, Publication
 from simulator.diffusion.spread import Spread
-from simulator.history import RECOMMENDED, UNFOLLOWED, Change, History
+from simulator.diffusion.tracing import POST, LateReposts
+from simulator.history import RECOMMENDED, UNFOLLOWED
+from simulator.measures import users as user_measures
+from simulator.measures.accuracy import accuracy_of_audience
 from simulator.measures.recorder import Recorder, Reporters
-from simulator.platform.service import FirstFit, Service
-from simulator.scenario import agent_class as import_agent_class
+from simulator.platform.service import Service
+from simulator.scenario import Scenario
 from simulator.setup import preparation
 from simulator.setup.scenario_file import Source, load_scenario
-from simulator.state.cache import Cache, Result
+from simulator.state.cache import Cache
+from simulator.state.present import Present
 
 if TYPE_CHECKING:
     import networkx as nx
+    import scipy.sparse as sp
 
 
-class SocialNetwork(mesa.Model):
+class SocialNetwork(UserModel):
     """Users who are shown lists, accept links, post and repost.
 
     Args:
@@ -42,10 +50,14 @@ class SocialNetwork(mesa.Model):
         agent_class: A subclass of UserAgent.
         collectors: More columns for `metrics`: a function of the model for each name.
         agent_reporters: Passed on to Mesa's DataCollector.
-        dataset, communities, first_fit: Work that was done already, for many runs to share.
-        rng: Mesa's name for `seed`.
-        changes: Keys of the scenario, such as `steps=5` or `reranker="modularity:strength=1"`.
+        dataset, communities, shared: Work that was done already, for many runs to share.
+        rng: Mesa's name for `seed`. With neither, here or in the scenario, a fresh seed is drawn.
+        kwargs: Keys of the scenario, such as `steps=5` or `reranker="modularity:strength=1"`.
     """
+
+    settings: Scenario
+    # Mesa 3.5 has scenarios of its own, and its Reset button would pass one in place of ours.
+    scenario = None
 
     def __init__(
         self,
@@ -60,85 +72,84 @@ class SocialNetwork(mesa.Model):
         agent_reporters: Reporters | None = None,
         dataset: Dataset | None = None,
         communities: Communities | None = None,
-        first_fit: FirstFit | None = None,
+        shared: Cache | None = None,
         rng: int | None = None,
-        **changes: Any,
+        # SolaraViz takes further keywords only under this name.
+        **kwargs: Any,
     ) -> None:
         _check_arguments(rng, agent_class, collectors, agent_reporters)
-        if rng is not None:
-            changes.setdefault("seed", int(rng))
+        if rng is not None and kwargs.get("seed") is None:
+            kwargs["seed"] = int(rng)
         in_memory = {}
         sources = {"graph": graph, "posts": posts, "users": users, "test_edges": test_edges}
         for key, given in sources.items():
             if isinstance(given, str | Path):
                 # As a key of the scenario, a file is in the manifest and safe from results.
-                changes["data." + key.replace("graph", "edges")] = given
+                kwargs["data." + key.replace("graph", "edges")] = given
             elif given is not None:
                 in_memory[key] = given
-        self.settings = settings = load_scenario(scenario, changes)
+        self.settings = settings = _settings(scenario, kwargs, agent_class)
         super().__init__(rng=settings.seed)
+        self.scenario = None
 
-        self.dataset = dataset = dataset or load_dataset(settings.data, **in_memory)
-        self.communities = communities or preparation.find_communities(settings, dataset)
-        self._schedule = preparation.check(settings, dataset, self.communities)
-        self.graph = dataset.graph
-        self.corpus = dataset.corpus
-        self.labels = dataset.graph.labels.to_numpy(object)
-        self.groups = preparation.groups_by_size(dataset)
-        self.future = preparation.new_in_future(dataset)
-        self.treated = settings.intervention.draw_treated(len(self.labels), settings.seed)
-        # Measures are reused while it is the same object, so it is replaced and never changed.
-        self.treated.flags.writeable = False
-        self.history = History()
-        self._service = Service(settings, self.communities, first_fit)
-        self._memo = Cache()
-        if agent_class is None:
-            agent_class = import_agent_class(settings.agent) if settings.agent else UserAgent
-        self._users = create_agents(self, agent_class)
-
-        # The state of the latest step.
-        self.audience = np.zeros(len(self.labels), bool)
-        """Who was there to be shown a list."""
-        self.lists = Lists.empty(len(self.labels), settings.list_size)
-        self.inclined = self.lists.filled
-        """For each place of each list, whether the acceptance rule would accept it."""
-        self.accepted = self.inclined
-        """The same, as the agents decided."""
-        self.due: Publication | None = None
-        self.spread: Spread | None = None
-        self.recommended_on = self.graph
-        """The network from which the lists were made."""
+        dataset = dataset or load_dataset(settings.data, **in_memory)
+        communities = communities or preparation.find_communities(settings, dataset)
+        self.begin(dataset, communities, preparation.check(settings, dataset, communities))
+        self._service = Service(
+            settings.recommender,
+            settings.reranker,
+            settings.list_size,
+            settings.recommend_followers,
+            settings.cooldown,
+            shared,
+        )
+        self._views: dict[Hashable, Present] = {}
+        self._past_readers = PastReaders()
+        self.first_list: int | None = None
+        """The first step at which anyone was shown a list."""
+        for rule in settings.rules:
+            self.rows.declare(type(rule), _TAKEN)
+        self.populate(agent_class or (settings.agent.kind if settings.agent else UserAgent))
 
         self._spread_posts()
         self._recorder = Recorder(self, collectors or {}, agent_reporters or {})
-        self.datacollector = self._recorder.datacollector
+        self.datacollector = self._recorder.tables
         self.running = settings.steps > 0
+        self.is_stepping = False
 
     def step(self) -> None:
+        self.is_stepping = True
+        self.datacollector.repeat_until(self.steps)
         self._recommend()
         accepted = self._accept()
         self._change_links(accepted)
         self._spread_posts()
-        for agent in decisions.overriding(self, "step"):
-            agent.step()
+        decisions.ask(self, "step")
         self.running = self.steps < self.settings.steps
         if self.steps % self.settings.record.every == 0 or not self.running:
             self.record()
+        self.is_stepping = False
 
     def _recommend(self) -> None:
-        is_on = self.settings.intervention.is_on(self.steps)
-        self.audience = self.settings.activity.active(self) & self.treated & is_on
-        lists = self._service.lists(self.graph, self.steps, self.audience)
-        # While lists stay empty they stay one object, so that their measures are reused.
-        if lists.filled.any() or self.lists.filled.any():
-            self.lists = lists
+        settings, graph = self.settings, self.graph
+        with self._asking("activity", settings.activity) as present:
+            active = checked_users(settings.activity.active(present), graph)
+        self.audience = active & self.treated & settings.intervention.is_on(self.steps)
+        seed, is_first = self.stream("recommending"), self.steps == 1
+        lists = self._service.lists(graph, self.communities, self.audience, seed, is_first)
+        # While lists stay empty they stay one object, so that their measures are cached.
+        if (are_shown := lists.filled.any()) or self.lists.filled.any():
+            self.lists = SharedLists.of(lists)
+        if are_shown and self.first_list is None:
+            self.first_list = self.steps
         self.accepted = np.zeros(lists.candidates.shape, bool)
-        self.recommended_on = self.graph
+        self.recommended_on = graph
 
     def _accept(self) -> Links:
         rule, self.inclined = self.settings.acceptance, self.lists.filled
         if self.inclined.any():
-            self.inclined = checked_places(rule, rule.choose(self, self.lists), self.lists)
+            with self._asking("acceptance", rule) as present:
+                self.inclined = checked_places(rule.choose(present, self.lists), self.lists)
         self.accepted = decisions.ask_acceptance(self)
         self._service.note_refusals(self.lists, self.accepted)
         return self.lists.links(self.accepted)
@@ -146,58 +157,78 @@ class SocialNetwork(mesa.Model):
     def _change_links(self, accepted: Links) -> None:
         before, proposed = self.graph, {RECOMMENDED: accepted}
         for origin, rule in self.settings.organic.items():
-            links = rule.new_links(self, self.stream(f"organic {origin}"))
-            proposed[origin] = checked_links(rule, links, before)
-        added = self.history.note_new(self.steps, before, proposed)
-        self.graph = before.with_links(added)
+            with self._asking(("organic", origin), rule) as present:
+                links = rule.new_links(present, self.stream(f"organic {origin}"))
+                proposed[origin] = checked_links(links, before)
+        added = self.add_links(proposed)
 
         unfollowing = self.settings.unfollowing
-        dropped = checked_links(unfollowing, unfollowing.dropped(self, before, added), before)
-        dropped = dropped[self.graph.has(dropped)].distinct(before.directed)
-        self.history.append(Change(self.steps, UNFOLLOWED, dropped.sorted()))
-        self.graph = self.graph.without_links(dropped)
+        with self._asking("unfollowing", unfollowing) as present:
+            dropped = checked_links(unfollowing.dropped(present, before, added), before)
+        self.drop_links(UNFOLLOWED, dropped)
 
     def _spread_posts(self) -> None:
-        self.due = self._schedule.at(self.steps) if self._schedule else None
-        if self.corpus is None or self.due is None:
+        self.due = self.posts.due(self.steps)
+        if self.due is None:
             return
-        due = decisions.ask_publishing(self, self.corpus, self.due)
-        reposters = decisions.ask_reposting(self, self.corpus)
-        readers = self.settings.attention, self.groups.codes, self.settings.seed, self.steps
-        spread = Spread(self.graph, self.corpus, due, reposters, *readers)
-        if not (self.spread and self.spread.is_like(spread)):
-            self.spread = spread
+        self.admit_those_due()
+        publishing, reposting = decisions.ask(self, "publish"), decisions.ask(self, "repost")
+        new = self.posts.take_drafts(self.graph.user_count, self.rows.has_left)
+        corpus, due = self.corpus, self.posts.due(self.steps)
+        if corpus is None or due is None:
+            self.advance(None)
+            return
+        due = self._without_leavers(decisions.publication(publishing, corpus, due, new))
+        reposters, chosen = decisions.reposters(reposting, corpus)
+        late = None if chosen is None else self._late_reposts(chosen, due)
+        self.advance(due.published)
 
-    def reuse(self, compute: Callable[["SocialNetwork"], Result], *inputs: object) -> Result:
-        """`compute(model)`, called again only once one of the `inputs` is another object.
+        settings = self.settings
+        readers = settings.attention, self.groups.codes, settings.seed, self.steps
+        make = partial(Spread, self.graph, corpus, due, reposters, *readers, late)
+        # Agents that answer as before give new objects, so their answers count by value.
+        said = [] if chosen is None else [reposters.indptr, reposters.indices]
+        posts = b"".join(part.tobytes() for part in (due.published, due.written, *said))
+        draws = settings.attention != Attention() and self.steps
+        self.spread = self.cache.get(
+            Spread, (self.graph, corpus, self.groups, posts, draws, late), make
+        )
 
-        `model.reuse(triangles, model.graph)` counts once a network; with no inputs, once a run.
-        """
-        return self._memo.get(compute, inputs, partial(compute, self))
+    def _without_leavers(self, due: Publication) -> Publication:
+        if self.corpus is None or not self.rows.has_left.any():
+            return due
+        return Publication(due.published & ~self.rows.has_left[self.corpus.authors], due.written)
 
-    def stream(self, purpose: str) -> int:
-        """The key of this step's draws for one purpose, for `recommenders.randomness`."""
-        return stream(self.settings.seed, purpose, self.steps)
+    def _late_reposts(self, chosen: "sp.csr_array", due: Publication) -> LateReposts | None:
+        """An agent reposts what it read at an earlier step, when that post's own turn is over."""
+        assert self.corpus is not None
+        once = self.posts.goes_out_once()
+        if self.spread is None or not once.any():
+            return None
+        reads = self.spread.reads
+        self._past_readers.note(reads[once[reads[:, POST]]])
+        may_travel = once & ~due.published & ~self.rows.has_left[self.corpus.authors]
+        return self._past_readers.late_reposts(chosen, may_travel)
+
+    @contextmanager
+    def _asking(self, role: Hashable, rule: Rule) -> Iterator[Present]:
+        if role not in self._views:
+            self._views[role] = Present(self, rule)
+        with naming(f"the rule '{rule.name}'"):
+            yield self._views[role]
 
     def record(self) -> None:
         """Record a row for the present step, unless it has one."""
         self._recorder.record(self)
 
-    def user(self, label: Hashable) -> UserAgent:
-        """The agent with this id."""
-        if label not in self.graph.labels:
-            raise InputError(f"there is no user {label!r}.")
-        return self._users[self.graph.labels.get_loc(label)]
-
     def accuracy_by_user(self) -> pd.DataFrame:
         """The accuracy of this step's lists, for each user in the audience with a real future."""
-        accuracy = self.reuse(_accuracy, self.lists, self.recommended_on)
-        return accuracy[self.audience[accuracy.index]]
+        return accuracy_of_audience(self)
 
     @property
     def metrics(self) -> pd.DataFrame:
         """A row for each recorded step, as in `metrics.csv`."""
-        return self._recorder.metrics()
+        return self.datacollector.metrics()
 
     @property
     def measures(self) -> dict[str, dict[str, str]]:
@@ -206,27 +237,36 @@ class SocialNetwork(mesa.Model):
 
     @property
     def user_metrics(self) -> pd.DataFrame:
-        """A row for each recorded step and user. Needs `record.users`."""
-        return self._recorder.user_metrics()
+        """A row for each recorded step and each user who was present. Needs `record.users`."""
+        return self.datacollector.user_metrics()
 
-    @property
-    def link_changes(self) -> pd.DataFrame:
-        """Every link that came or went, as in `links.csv`."""
-        return self.history.to_frame(self.graph.labels)
+    def parameters_of(self, kind: Any) -> dict[str, Any]:
+        """A class takes from the scenario those that it shares with the scenario's own class."""
+        self.rows.declare(kind, _TAKEN)
+        own, given = settings_of(kind), self.settings.agent
+        stated: dict[str, Any] = {}
+        if given is not None:
+            common: Any = next(base for base in own.__mro__ if isinstance(given, base))
+            stated = {
+                n: getattr(given, n) for n in given.model_fields_set & common.model_fields.keys()
+            }
+        with explained(kind.__name__):
+            return dict(own(**stated))
 
-    def to_networkx(self) -> "nx.Graph[Any]":
-        """Today's network, with each user's `community`."""
-        network = self.graph.to_networkx()
-        for label, community in zip(self.labels, self.communities.of_user, strict=True):
-            network.nodes[label]["community"] = self.communities.names[community]
-        return network
+
+_TAKEN = {*dir(UserAgent), "model", "unique_id", "pos", *user_measures.COLUMNS}
 
 
-def _accuracy(model: SocialNetwork) -> pd.DataFrame:
-    allowed = CandidateFilter.for_links(
-        model.recommended_on, recommend_followers=model.settings.recommend_followers
-    )
-    return accuracy_by_user(model.lists, model.future, allowed)
+def _settings(scenario: Source, changes: dict[str, Any], agent_class: type | None) -> Scenario:
+    if agent_class is not None and any(key.partition(".")[0] == "agent" for key in changes):
+        # These are the parameters of the class that was given.
+        table = changes.pop("agent", None)
+        changes["agent"] = {**(table if isinstance(table, Mapping) else {}), "name": agent_class}
+    settings = load_scenario(scenario, changes)
+    if "seed" in settings.model_fields_set:
+        return settings
+    # Short enough to stay exact in a spreadsheet, or in a row of floats.
+    return settings.model_copy(update={"seed": secrets.randbits(32)})
 
 
 def _check_arguments(rng: Any, agent_class: Any, collectors: Any, agent_reporters: Any) -> None:

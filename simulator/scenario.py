@@ -1,27 +1,27 @@
 """The typed scenario: everything that decides a run."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from recommenders import RECOMMENDERS, RERANKERS, InputError, Recommender, Reranker
-from recommenders.components.family import as_table, import_class
+from recommenders.base import pool_size
+from recommenders.components.family import as_table
 from recommenders.components.settings import Settings
 from recommenders.lists import LONGEST_LIST
 from recommenders.structure import communities
 from simulator.behaviour.acceptance import ACCEPTANCE, Acceptance
 from simulator.behaviour.activity import ACTIVITY, Activity
+from simulator.behaviour.agent_settings import AGENTS, AgentSettings
 from simulator.behaviour.intervention import Intervention
 from simulator.behaviour.organic import ORGANIC, Organic
+from simulator.behaviour.rule import Rule
 from simulator.behaviour.unfollowing import UNFOLLOWING, Unfollowing
 from simulator.data.settings import DataSettings
 from simulator.diffusion.schedule import Attention, Diffusion
-from simulator.history import RECOMMENDED, REMOVALS
+from simulator.history import JOINED, RECOMMENDED, REMOVALS
 from simulator.measures.collector import COLLECTORS, Collector
-
-if TYPE_CHECKING:
-    from simulator.agents import UserAgent
 
 
 class CommunitySearch(Settings):
@@ -46,20 +46,13 @@ class Record(Settings):
     """Your own collectors, such as `["my_module:MyCollector"]`."""
 
 
-def agent_class(path: str) -> "type[UserAgent]":
-    # Only what runs a model should wait for Mesa to be imported.
-    from simulator.agents import UserAgent
-
-    return import_class(path, UserAgent)
-
-
 def _default(choice: str) -> Any:
     return Field(choice, validate_default=True)
 
 
 class Scenario(Settings):
     seed: int = Field(1, ge=0)
-    """Decides all the luck of a run."""
+    """Decides every random draw of a run. Unset, a `SocialNetwork` draws a fresh one."""
     steps: int = Field(20, ge=0, le=100_000)
     """How many steps to run. 0 only measures the starting network."""
     list_size: int = Field(10, ge=1, le=LONGEST_LIST)
@@ -68,8 +61,9 @@ class Scenario(Settings):
     """Whether a user's own followers may be recommended to it."""
     cooldown: int = Field(0, ge=0, le=100_000)
     """For how many steps a link that was shown and not accepted is hidden."""
-    agent: str | None = None
-    """Your own subclass of `UserAgent`, such as `"my_module:MyAgent"`."""
+    agent: Annotated[AgentSettings, *AGENTS.field] | None = None
+    """Your own subclass of `UserAgent`: `"my_module:MyAgent"`, or a table with that `name` and
+    the parameters that the class declares."""
 
     data: DataSettings = DataSettings()
     communities: CommunitySearch = CommunitySearch()
@@ -101,21 +95,22 @@ class Scenario(Settings):
         """A rule's table is called by its name, unless it gives one."""
         if not isinstance(rules, Mapping):
             return rules
-        if "name" in rules or not rules.keys().isdisjoint({RECOMMENDED, *REMOVALS}):
+        if "name" in rules or not rules.keys().isdisjoint({RECOMMENDED, JOINED, *REMOVALS}):
             raise InputError("give each rule a table under its name, such as [organic.strangers].")
         return {
             key: {"name": key, **as_table(rule)} if isinstance(rule, Mapping) else rule
             for key, rule in sorted(rules.items())
         }
 
-    @field_validator("agent")
-    @classmethod
-    def _check_agent(cls, path: str | None) -> str | None:
-        if path is not None:
-            agent_class(path)
-        return path
+    @property
+    def rules(self) -> list[Rule]:
+        return [self.activity, self.acceptance, self.unfollowing, *self.organic.values()]
+
+    def seeded(self) -> Self:
+        """With its seed stated, even the default one, so that a model draws no other."""
+        return self.model_copy(update={"seed": self.seed})
 
     @model_validator(mode="after")
     def _check_pool(self) -> Self:
-        self.reranker.pool_size(self.list_size)
+        pool_size(self.reranker, self.list_size)
         return self

@@ -12,7 +12,7 @@ from simulator.data.loading import load_population
 from simulator.data.settings import DataSettings
 from simulator.data.synthetic.population import generate
 from simulator.data.synthetic.posts import with_synthetic_posts
-from simulator.data.synthetic.settings import SyntheticSettings
+from simulator.data.synthetic_settings import SyntheticSettings
 
 
 def _population(size: str) -> Work:

@@ -21,6 +21,8 @@ class Component(Settings):
     """A part that a scenario chooses by `name`. Its fields are its parameters."""
 
     name: ClassVar[str]
+    needs: ClassVar[tuple[str, ...]] = ()
+    """What it cannot run without: `posts`, or for a rule also `groups` and `future`."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -40,12 +42,26 @@ class Component(Settings):
     def _name_to_build_by(self) -> str:
         # A class from outside the project is only sure to be found again by its import path.
         own = type(self)
-        built_in = own.__module__.partition(".")[0] in ("recommenders", "simulator")
-        return self.name if built_in else f"{own.__module__}:{own.__qualname__}"
+        return self.name if is_ours(own.__module__) else f"{own.__module__}:{own.__qualname__}"
 
     def __str__(self) -> str:
         """The command line's form, such as `bm25:b=0.2`."""
         return _as_text(self.table(defaults=False), "{}:{}")
+
+
+def is_ours(module: str) -> bool:
+    return module.partition(".")[0] in ("recommenders", "simulator", "weakties")
+
+
+def plugins_in(settings: Any) -> Iterator[Component]:
+    """The components that are not part of weakties, however deep in these settings."""
+    if isinstance(settings, Component) and not is_ours(type(settings).__module__):
+        yield settings
+    if isinstance(settings, Settings):
+        settings = dict(settings)
+    if isinstance(settings, dict | tuple):
+        for inner in settings.values() if isinstance(settings, dict) else settings:
+            yield from plugins_in(inner)
 
 
 def _serialise(component: Component, info: SerializationInfo) -> dict[str, Any]:
@@ -172,8 +188,9 @@ class Family(Generic[Member]):
     def names(self) -> list[str]:
         return sorted({*self.built_in, *entry_points(group=self.entry_point).names})
 
-    def find(self, name: str) -> type[Member]:
+    def find(self, name: Any) -> type[Member]:
         """The class for a built-in name, a plugin's name or an import path."""
+        name = str(name)
         if ":" in name:
             return import_class(name, self.base)
         if plain_name(name) in self.built_in:
@@ -204,7 +221,7 @@ class Family(Generic[Member]):
         table = as_table(choice)
         if "name" not in table:
             raise InputError(f"needs a name. Choose from: {', '.join(self.names())}.")
-        member = self.find(str(table.pop("name")))
+        member = self.find(table.pop("name"))
         if inspect.isabstract(member):
             missing = ", ".join(sorted(member.__abstractmethods__))
             raise InputError(f"{member.__name__} must define {missing}.")

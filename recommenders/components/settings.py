@@ -37,11 +37,19 @@ def allowed_values(field: FieldInfo) -> str:
     )
 
 
+class Declaration:
+    """In the body of a class of settings, one of these is no setting."""
+
+
 class Settings(BaseModel):
     """An immutable table of settings. The string under a field is its documentation."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        ignored_types=(Declaration,),
     )
 
     @model_validator(mode="before")

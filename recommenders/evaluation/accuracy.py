@@ -36,6 +36,13 @@ def accuracy_by_user(lists: Lists, future: Graph, allowed: CandidateFilter) -> p
     return pd.DataFrame(columns, index=users)
 
 
+def undisclosed(future: Graph, graph: Graph) -> Graph:
+    """The future without the links that the posts so far give away, by a repost or a mention."""
+    if graph.posts is None or not future.link_count:
+        return future
+    return future.without_links(graph.posts.interactions())
+
+
 def judged_users(future: Graph, allowed: CandidateFilter, kind: str) -> Array:
     """The users with a relevant link. There must be one; `kind` names the links if not."""
     users = np.flatnonzero(relevant_counts(future, allowed))

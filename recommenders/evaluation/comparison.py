@@ -7,7 +7,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from recommenders.base import RECOMMENDERS, RERANKERS, Recommender, Reranker
+from recommenders.base import (
+    RECOMMENDERS,
+    RERANKERS,
+    Fitted,
+    Recommender,
+    Reranker,
+    pool_size,
+    reranked,
+)
 from recommenders.candidates import CandidateFilter
 from recommenders.evaluation.accuracy import accuracy_by_user, judged_users
 from recommenders.evaluation.significance import against_best, confidence_interval
@@ -99,13 +107,14 @@ class _Trial:
         # A copy without the cached transposes, so that every recommender pays for its own.
         graph = replace(self.graph)
         allowed = CandidateFilter.for_links(graph, recommend_followers=self.recommend_followers)
-        scores = recommender.fit(graph, self.seed)
+        fitted = Fitted.of(recommender, graph, self.seed)
         fitting = time.perf_counter() - start
         for reranker in rerankers:
             start = time.perf_counter()
-            pool = scores.top(reranker.pool_size(self.k), allowed, seed=self.seed)
-            lists = reranker.rerank(graph, pool, self.k, self.communities, self.seed)
-            yield reranker, lists, fitting + time.perf_counter() - start, scores.importance()
+            pool = fitted.top(pool_size(reranker, self.k), allowed, seed=self.seed)
+            lists = reranked(reranker, graph, pool, self.k, self.communities, self.seed)
+            seconds = fitting + time.perf_counter() - start
+            yield reranker, lists, seconds, fitted.scores.importance()
 
 
 def _load_kernels(recommender: Recommender, rerankers: Sequence[Reranker]) -> None:

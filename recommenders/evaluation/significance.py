@@ -1,5 +1,7 @@
 """How sure a mean over users is, and whether two recommenders really differ."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
@@ -8,12 +10,20 @@ from recommenders.kernels.compiled import Array
 CONFIDENCE = 0.95
 
 
+def student_margin(deviation: Any, count: Any, confidence: float = CONFIDENCE) -> Any:
+    """Half the width of Student's interval for the mean of `count` values.
+
+    >>> round(float(student_margin(1.0, 10)), 4)
+    0.7154
+    """
+    return stdtrit(count - 1, (1 + confidence) / 2) * deviation / np.sqrt(count)
+
+
 def confidence_interval(values: Array) -> tuple[float, float]:
     """Student's interval for the mean of values from 0 to 1. NaN with fewer than two."""
-    count = len(values)
-    if count < 2:
+    if len(values) < 2:
         return np.nan, np.nan
-    margin = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * values.std(ddof=1) / np.sqrt(count)
+    margin = student_margin(values.std(ddof=1), len(values))
     return max(values.mean() - margin, 0.0), min(values.mean() + margin, 1.0)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommenders.components.errors import InputError
+from recommenders.kernels.compiled import Array
 from recommenders.links import Links
 from recommenders.randomness import stream, uniforms
 
@@ -31,15 +32,22 @@ def split(links: Links, start: float | datetime, directed: bool, seed: int = 0) 
             )
         order, cut = links.times, start.replace(tzinfo=start.tzinfo or UTC).timestamp()
     else:
-        # Rounded first, or 0.29 of 100 events would be 28.
-        kept = int(round(start * len(links), 6))
-        if kept >= len(links):
+        if start >= 1:
             return Split(links, Links.none(), None)
         if links.times is None:
             spelled = links if directed else links.lower_first()
             order = uniforms(stream(seed, "split"), spelled.sources, spelled.targets)
         else:
             order = links.times
-        cut = float(np.partition(order, kept)[kept])
+        if (found := time_of_share(order, start)) is None:
+            return Split(links, Links.none(), None)
+        cut = found
     before = order < cut
     return Split(links[before], links[~before], None if links.times is None else cut)
+
+
+def time_of_share(times: Array, share: float) -> float | None:
+    """The time of the first event after this share of them. None if the share holds them all."""
+    # Rounded first, or 0.29 of 100 events would be 28.
+    kept = int(round(share * len(times), 6))
+    return float(np.partition(times, kept)[kept]) if kept < len(times) else None

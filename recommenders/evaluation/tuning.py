@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recommenders.base import Recommender
+from recommenders.base import Fitted, Recommender
 from recommenders.candidates import CandidateFilter
 from recommenders.evaluation.accuracy import accuracy_by_user, judged_users
 from recommenders.graph import Graph
@@ -43,7 +43,7 @@ def tune(
 
     def accuracy(candidate: Recommender) -> float:
         if str(candidate) not in ndcg:
-            lists = candidate.fit(train, seed).top(k, allowed, users, seed)
+            lists = Fitted.of(candidate, train, seed).top(k, allowed, users, seed)
             ndcg[str(candidate)] = accuracy_by_user(lists, validation, allowed)["ndcg"].mean()
         return ndcg[str(candidate)]
 

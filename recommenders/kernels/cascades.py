@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommenders.kernels.compiled import Array, Rows, helper, hot_helper, kernel, share_of
+from recommenders.kernels.compiled import Array, Rows, helper, hot_helper, inlined, kernel, share_of
 from recommenders.kernels.hashing import Whole, random_bits
 from recommenders.kernels.search import row_holds
 
@@ -92,10 +92,18 @@ def find_spreaders(channel: Channel, wave: Wave, post: int) -> int:
     Spreaders send a post to their followers. A follower who reads it passes it on if it is one
     of the post's reposters or, at each sending, by chance (an independent cascade).
     """
+    wave.spreaders[0] = channel.authors[post]
+    return pass_on(channel, wave, post, 1)
+
+
+@inlined
+def pass_on(channel: Channel, wave: Wave, post: int, count: int) -> int:
+    """`find_spreaders`, from the first `count` of `wave.spreaders`. Marked users take no part."""
     followers, reposters = channel.followers, channel.reposters
-    wave.spreaders[0], wave.marked[channel.authors[post]] = channel.authors[post], True
     first, end = reposters.starts[post], reposters.starts[post + 1]
-    count, sent = 1, 0
+    for index in range(count):
+        wave.marked[wave.spreaders[index]] = True
+    sent = 0
     while sent < count:
         spreader = wave.spreaders[sent]
         sent += 1
@@ -112,10 +120,10 @@ def find_spreaders(channel: Channel, wave: Wave, post: int) -> int:
                     count += _joins(channel, wave, post, user, count)
         if channel.repost_chance > 0:
             key = random_bits(channel.repost_key, post, spreader)
-            lucky = 0
+            successes = 0
             for entry in range(start, stop):
-                lucky += _succeeds(key, 0, followers.items[entry], channel.repost_chance)
-            for entry in range(start, stop if lucky else start):
+                successes += _succeeds(key, 0, followers.items[entry], channel.repost_chance)
+            for entry in range(start, stop if successes else start):
                 if _succeeds(key, 0, followers.items[entry], channel.repost_chance):
                     count += _joins(channel, wave, post, followers.items[entry], count)
     for index in range(count):
@@ -164,6 +172,12 @@ def recall_spreaders(channel: Channel, relays: Relays, wave: Wave, post: int) ->
 def propagate(channel: Channel, wave: Wave, post: int) -> tuple[int, int]:
     """Fill the whole wave for one post. Returns its numbers of readers and of spreaders."""
     spreader_count = find_spreaders(channel, wave, post)
+    return find_readers(channel, wave, post, spreader_count), spreader_count
+
+
+@helper
+def find_readers(channel: Channel, wave: Wave, post: int, spreader_count: int) -> int:
+    """Fill `wave.readers`, and return their number. Marked users read nothing."""
     followers, author, count = channel.followers, channel.authors[post], 0
     for spreader in wave.spreaders[:spreader_count]:
         for entry in range(followers.starts[spreader], followers.starts[spreader + 1]):
@@ -174,4 +188,4 @@ def propagate(channel: Channel, wave: Wave, post: int) -> tuple[int, int]:
                 count += 1
     for index in range(count):
         wave.marked[wave.readers[index]] = False
-    return count, spreader_count
+    return count

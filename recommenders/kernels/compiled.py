@@ -16,6 +16,7 @@ import scipy.sparse as sp
 from numba.extending import is_jitted, overload
 
 from recommenders.components.errors import InputError
+from recommenders.kernels.read_only import read_only
 
 Array = npt.NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -95,13 +96,18 @@ class Rows(NamedTuple):
     starts: Array
     items: Array
 
+    @classmethod
+    def of(cls, starts: Array, items: Array) -> "Rows":
+        return cls(*(as_input(part, np.int32).view(np.uint32) for part in (starts, items)))
+
 
 def rows_of(matrix: sp.csr_array) -> Rows:
-    starts, items = (
-        array.astype(np.int32, copy=False).view(np.uint32)
-        for array in (matrix.indptr, matrix.indices)
-    )
-    return Rows(starts, items)
+    return Rows.of(matrix.indptr, matrix.indices)
+
+
+def as_input(array: Array, dtype: npt.DTypeLike | None = None) -> Array:
+    """A read-only view. numba compiles a kernel anew for each mix of read-only arguments."""
+    return read_only(np.ascontiguousarray(array, dtype).view())
 
 
 def thread_count() -> int:

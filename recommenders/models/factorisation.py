@@ -57,6 +57,13 @@ class FactorScores(DenseScores):
         in_parallel(_dots, self.users, self.candidates, self.scored, wanted, scores)
         return scores
 
+    def carried_over(self, earlier: Array) -> "FactorScores":
+        stays = earlier >= 0
+        users, candidates = (
+            side[earlier] * stays[:, None] for side in (self.users, self.candidates)
+        )
+        return FactorScores(users, candidates, self.scored[earlier] & stays)
+
 
 @dataclass(frozen=True, eq=False)
 class ShortlistScores(PooledScores):
@@ -64,6 +71,9 @@ class ShortlistScores(PooledScores):
 
     def of_pairs(self, wanted: Rows) -> Array:
         return self.factors.of_pairs(wanted)
+
+    def carried_over(self, earlier: Array) -> FactorScores:
+        return self.factors.carried_over(earlier)
 
 
 @kernel

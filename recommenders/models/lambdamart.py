@@ -1,14 +1,14 @@
 """Learning to rank: boosted trees that combine the scores of other recommenders."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from recommenders.base import RECOMMENDERS, Grid, Recommender
+from recommenders.base import RECOMMENDERS, Fitted, Grid, Recommender
 from recommenders.candidates import CandidateFilter
 from recommenders.evaluation.accuracy import relevant_counts
 from recommenders.graph import Graph
@@ -84,6 +84,10 @@ class RankedScores(PooledScores):
         shares = pd.Series(gains / gains.sum(), [*self.features, *TRAIT_NAMES], name="gain")
         return shares.sort_values(ascending=False, kind="stable")
 
+    def carried_over(self, earlier: Array) -> "RankedScores":
+        parts = {text: part.carried_over(earlier) for text, part in self.parts.items()}
+        return replace(self, parts={text: part for text, part in parts.items() if part})
+
 
 def _blend(table: Array) -> Array:
     return table[:, : -len(TRAIT_NAMES)].mean(axis=1, dtype=np.float64)
@@ -131,7 +135,7 @@ class LambdaMART(Recommender):
     ) -> dict[str, Scores]:
         parts = {str(part): part for part in (*self.samplers, *self.features)}
         return {
-            text: part.refit(graph, seed, previous[text]) if previous else part.fit(graph, seed)
+            text: Fitted.of(part, graph, seed, previous.get(text)).scores
             for text, part in parts.items()
         }
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from recommenders.base import Reranker
 from recommenders.components.errors import InputError
 from recommenders.graph import Graph
-from recommenders.kernels.compiled import kernel
+from recommenders.kernels.compiled import as_input, kernel
 from recommenders.lists import Lists
 from recommenders.randomness import stream, uniforms
 from recommenders.rerankers.swap_pass import Pass, swap_pass
@@ -66,8 +66,8 @@ class SwapReranker(Reranker):
         counts = self.counts(graph.with_links(lists.links()), pool, communities)
         draws = uniforms(stream(seed, "rerank order"), np.arange(graph.user_count))
         job = Pass(
-            pool.candidates,
-            pool.scores,
+            as_input(pool.candidates),
+            as_input(pool.scores),
             order=np.argsort(draws).astype(np.int32),
             strength=float(self.strength),
             directed=graph.directed,

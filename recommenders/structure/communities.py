@@ -1,6 +1,8 @@
 """A partition of the users. It is found once and stays fixed, so that steps and runs compare."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,8 @@ import scipy.sparse as sp
 from recommenders.components.errors import InputError
 from recommenders.graph import Graph
 from recommenders.kernels.compiled import Array, Rows, kernel, rows_of
+from recommenders.kernels.read_only import ReadOnly
+from recommenders.posts import numbering
 from recommenders.randomness import stream
 
 # The Gini has a cell for each pair of communities: 10⁸ of them at this limit.
@@ -20,7 +24,7 @@ REST = "rest"
 
 
 @dataclass(frozen=True, eq=False)
-class Communities:
+class Communities(ReadOnly):
     of_user: Array
     """int32: each user's community, as an index into `names`."""
     names: list[str]
@@ -53,6 +57,10 @@ class Communities:
         are kept until they `cover` this share of the linked users, `most` at most. The others,
         and users without links, become one more.
         """
+        if graph.absent is not None:
+            # Those who are absent have the number −1, and so the added user's community.
+            known = cls.detect(graph.among_present, seed, cover, most).with_users([None])
+            return replace(known, of_user=known.of_user[numbering(graph.present)])
         linked = graph.linked
         if not linked.any():
             return cls(np.zeros(graph.user_count, np.int32), [REST])
@@ -65,13 +73,33 @@ class Communities:
         names = [str(rank + 1) for rank in range(kept)] + [REST] * bool((of_user == kept).any())
         return cls(of_user, names, float((of_user[linked] == kept).mean()))
 
+    def with_users(self, communities: Sequence[str | None]) -> "Communities":
+        """With more users, in the communities of these names. None is `rest`."""
+        given = [REST if name is None else name for name in communities]
+        names = list(dict.fromkeys([*self.names, *given]))
+        of_user = np.append(self.of_user, pd.Index(names).get_indexer(given)).astype(np.int32)
+        return replace(self, of_user=of_user, names=names)
+
+    def among(self, present: Array) -> "Communities":
+        """For `graph.among_present`. A community with nobody present counts in no measure."""
+        self._require_users(len(present))
+        if present.all():
+            return self
+        of_user = self.of_user[present]
+        used = np.bincount(of_user, minlength=self.count) > 0
+        names = list(compress(self.names, used))
+        return replace(self, of_user=numbering(used)[of_user], names=names)
+
     def link_counts(self, graph: Graph) -> Array:
         """Entry (a, b) counts the links from a to b. An undirected link counts both ways."""
-        if len(self.of_user) != graph.user_count:
-            raise InputError(
-                f"the partition has {len(self.of_user):,} users, the network {graph.user_count:,}."
-            )
+        self._require_users(graph.user_count)
         return _count_links(rows_of(graph.follows), self.of_user, self.count)
+
+    def _require_users(self, count: int) -> None:
+        if len(self.of_user) != count:
+            raise InputError(
+                f"the partition has {len(self.of_user):,} users, the network {count:,}."
+            )
 
 
 def _louvain(graph: Graph, seed: int) -> Array:

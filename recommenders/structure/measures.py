@@ -9,6 +9,7 @@ from recommenders.structure.modularity import modularity_complement
 
 def measure_structure(graph: Graph, communities: Communities) -> dict[str, float]:
     """Each is higher with more weak ties, and NaN where there is nothing to measure."""
+    graph, communities = graph.among_present, communities.among(graph.present)
     return {
         "clustering_complement": clustering_complement(graph),
         "modularity_complement": modularity_complement(graph, communities),

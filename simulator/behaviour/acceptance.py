@@ -1,7 +1,6 @@
 """Which of the links that they are shown users accept."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
@@ -14,14 +13,12 @@ from recommenders.kernels.compiled import Array
 from recommenders.lists import discounts
 from recommenders.randomness import stream, uniforms
 from simulator.behaviour.rule import Rule
-
-if TYPE_CHECKING:
-    from simulator.model import SocialNetwork
+from simulator.state.present import Present
 
 
 class Acceptance(Rule):
     @abstractmethod
-    def choose(self, model: "SocialNetwork", lists: Lists) -> Array:
+    def choose(self, model: Present, lists: Lists) -> Array:
         """For each place of everyone's list, whether its link is accepted."""
 
 
@@ -35,7 +32,7 @@ class AcceptAll(Acceptance):
 
     name = "all"
 
-    def choose(self, model: "SocialNetwork", lists: Lists) -> Array:
+    def choose(self, model: Present, lists: Lists) -> Array:
         return lists.filled
 
 
@@ -45,7 +42,7 @@ class AcceptRealFuture(Acceptance):
     name = "real_future"
     needs = ("future",)
 
-    def choose(self, model: "SocialNetwork", lists: Lists) -> Array:
+    def choose(self, model: Present, lists: Lists) -> Array:
         chosen = lists.filled
         chosen[lists.filled] = model.future.has(lists.links())
         return chosen
@@ -60,22 +57,22 @@ class ByChance(Acceptance):
     """How much users' rates differ: the σ of a fixed log-normal factor with mean 1."""
 
     @abstractmethod
-    def chances(self, model: "SocialNetwork", lists: Lists) -> Array:
+    def chances(self, model: Present, lists: Lists) -> Array:
         """At rate 1: for each place, or for each user and place."""
 
-    def choose(self, model: "SocialNetwork", lists: Lists) -> Array:
+    def choose(self, model: Present, lists: Lists) -> Array:
         draws, chances = self._draws_and_chances(model, lists)
         return draws < chances
 
-    def _draws_and_chances(self, model: "SocialNetwork", lists: Lists) -> tuple[Array, Array]:
+    def _draws_and_chances(self, model: Present, lists: Lists) -> tuple[Array, Array]:
         users, places = np.ogrid[: len(lists.candidates), : lists.candidates.shape[1]]
         chances = self.rate * self.chances(model, lists)
         if self.variation:
-            chances = chances * model.reuse(self._eagerness)
+            chances = chances * model.reuse(self._eagerness, model.labels)
         draws = uniforms(model.stream("acceptance"), users, places)
         return draws, np.broadcast_to(chances, draws.shape)
 
-    def _eagerness(self, model: "SocialNetwork") -> Array:
+    def _eagerness(self, model: Present) -> Array:
         users = np.arange(model.graph.user_count)[:, None]
         normal = ndtri(uniforms(stream(model.settings.seed, "eagerness"), users))
         return np.exp(self.variation * normal - self.variation**2 / 2)
@@ -89,7 +86,7 @@ class ByPosition(ByChance):
 
     name = "position"
 
-    def chances(self, model: "SocialNetwork", lists: Lists) -> Array:
+    def chances(self, model: Present, lists: Lists) -> Array:
         attention = discounts(lists.candidates.shape[1])
         return attention / attention.sum()
 
@@ -99,7 +96,7 @@ class First(ByChance):
 
     name = "first"
 
-    def chances(self, model: "SocialNetwork", lists: Lists) -> Array:
+    def chances(self, model: Present, lists: Lists) -> Array:
         return np.arange(lists.candidates.shape[1]) == 0
 
 
@@ -108,7 +105,7 @@ class OneAtRandom(ByChance):
 
     name = "one_at_random"
 
-    def chances(self, model: "SocialNetwork", lists: Lists) -> Array:
+    def chances(self, model: Present, lists: Lists) -> Array:
         draws = uniforms(model.stream("place"), np.arange(len(lists.candidates)))
         places = (draws * lists.filled.sum(axis=1)).astype(int)
         return np.arange(lists.candidates.shape[1]) == places[:, None]
@@ -121,10 +118,10 @@ class ByAffinity(ByPosition):
     """The chance for a candidate with nothing in common, relative to a perfect match."""
 
     @abstractmethod
-    def affinity(self, model: "SocialNetwork", links: Links) -> Array:
+    def affinity(self, model: Present, links: Links) -> Array:
         """From 0 to 1 for each link."""
 
-    def choose(self, model: "SocialNetwork", lists: Lists) -> Array:
+    def choose(self, model: Present, lists: Lists) -> Array:
         draws, chances = self._draws_and_chances(model, lists)
         # Affinity is costly, and matters only where a perfect match would be accepted.
         chosen = (draws < chances) & lists.filled
@@ -136,18 +133,18 @@ class ByAffinity(ByPosition):
 
 
 class ByHashtags(ByAffinity):
-    """By position, and by the cosine of the hashtags that the two users post and repost."""
+    """By position, and by the cosine of the hashtags that the two have posted and reposted."""
 
     name = "hashtag_affinity"
     needs = ("posts",)
 
-    def affinity(self, model: "SocialNetwork", links: Links) -> Array:
+    def affinity(self, model: Present, links: Links) -> Array:
         assert model.corpus is not None
-        sizes = model.reuse(self._lengths)
+        sizes = model.reuse(self._lengths, model.corpus)
         shared = count_shared(model.corpus.interests, links)
         return shared / (sizes[links.sources] * sizes[links.targets])
 
-    def _lengths(self, model: "SocialNetwork") -> Array:
+    def _lengths(self, model: Present) -> Array:
         assert model.corpus is not None
         return np.sqrt(np.maximum(np.diff(model.corpus.interests.indptr), 1))
 
@@ -158,6 +155,6 @@ class ByGroup(ByAffinity):
     name = "group_affinity"
     needs = ("groups",)
 
-    def affinity(self, model: "SocialNetwork", links: Links) -> Array:
+    def affinity(self, model: Present, links: Links) -> Array:
         own, other = model.groups.codes[links.sources], model.groups.codes[links.targets]
         return (own == other) & (own >= 0)

@@ -1,7 +1,6 @@
 """Who is there to be shown a list at each step."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
@@ -11,9 +10,7 @@ from recommenders.components.family import Family
 from recommenders.kernels.compiled import Array
 from recommenders.randomness import uniforms
 from simulator.behaviour.rule import Rule
-
-if TYPE_CHECKING:
-    from simulator.model import SocialNetwork
+from simulator.state.present import Present
 
 
 class Activity(Rule):
@@ -21,17 +18,17 @@ class Activity(Rule):
     """The share of users with links who are shown a list at each step."""
 
     @abstractmethod
-    def weights(self, model: "SocialNetwork") -> Array:
+    def weights(self, model: Present) -> Array:
         """Each user's chance of being active is in proportion to this, up to certainty."""
 
-    def active(self, model: "SocialNetwork") -> Array:
+    def active(self, model: Present) -> Array:
         active = model.graph.linked.copy()
         if self.share < 1:
             users = np.flatnonzero(active)
             weights = np.asarray(self.weights(model))
             are_valid = np.isfinite(weights) & (weights >= 0)
             if weights.shape != active.shape or not are_valid[users].all():
-                raise InputError(f"the rule '{self.name}' must give each user a weight, 0 or more.")
+                raise InputError("it must give each user a weight, 0 or more.")
             chances = chances_with_mean(weights[users], self.share)
             active[users] = uniforms(model.stream("activity"), users) < chances
         return active
@@ -56,19 +53,19 @@ class Evenly(Activity):
 
     name = "even"
 
-    def weights(self, model: "SocialNetwork") -> Array:
+    def weights(self, model: Present) -> Array:
         return np.ones(model.graph.user_count)
 
 
 class ByPosting(Activity):
-    """Users are active in proportion to how much they really post and repost."""
+    """Users are active in proportion to how much they have posted and reposted so far."""
 
     name = "by_posts"
     needs = ("posts",)
 
-    def weights(self, model: "SocialNetwork") -> Array:
-        return model.reuse(self._posts)
+    def weights(self, model: Present) -> Array:
+        return model.reuse(self._posts, model.corpus)
 
-    def _posts(self, model: "SocialNetwork") -> Array:
+    def _posts(self, model: Present) -> Array:
         assert model.corpus is not None
         return np.diff(model.corpus.by_author.indptr) + np.diff(model.corpus.by_reposter.indptr)

@@ -1,7 +1,6 @@
 """Links that form without the recommender."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,9 +12,7 @@ from recommenders.kernels.compiled import Array, Rows, kernel, rows_of
 from recommenders.randomness import stream, uniforms
 from simulator.behaviour.rule import Rule
 from simulator.diffusion.schedule import time_slices
-
-if TYPE_CHECKING:
-    from simulator.model import SocialNetwork
+from simulator.state.present import Present
 
 TRIES = 8
 MOST_SKEW = 3
@@ -23,7 +20,7 @@ MOST_SKEW = 3
 
 class Organic(Rule):
     @abstractmethod
-    def new_links(self, model: "SocialNetwork", key: int) -> Links:
+    def new_links(self, model: Present, key: int) -> Links:
         """This step's links. `key` is the rule's own stream of draws for the step."""
 
 
@@ -37,18 +34,18 @@ class Seeking(Organic):
     """The share by which the rate falls from each step to the next."""
 
     @abstractmethod
-    def link_counts(self, model: "SocialNetwork", key: int) -> Array:
+    def link_counts(self, model: Present, key: int) -> Array:
         """How many links each user makes at this step."""
 
     @abstractmethod
-    def targets(self, model: "SocialNetwork", sources: Array, draws: Array) -> Array:
+    def targets(self, model: Present, sources: Array, draws: Array) -> Array:
         """Whom each source meets, from its row of two uniform `draws`."""
 
     def faded(self, step: int) -> float:
         """What is left of the rate at a step."""
         return (1 - self.fade) ** (step - 1)
 
-    def new_links(self, model: "SocialNetwork", key: int) -> Links:
+    def new_links(self, model: Present, key: int) -> Links:
         graph, found = model.graph, Links.none()
         if not graph.link_count:
             return found
@@ -79,7 +76,7 @@ class AtRate(Seeking):
     skew: float = Field(0.0, ge=0, le=MOST_SKEW)
     """A user's share of them grows as (1 + its followees) to this power."""
 
-    def link_counts(self, model: "SocialNetwork", key: int) -> Array:
+    def link_counts(self, model: Present, key: int) -> Array:
         linked, followees = model.graph.linked, model.graph.degrees("out")
         weights = linked * (np.arange(1.0, followees.max() + 2) ** self.skew)[followees]
         total = self.rate * self.faded(model.steps) * linked.sum()
@@ -101,7 +98,7 @@ class FriendsOfFriends(AtRate):
 
     name = "friends_of_friends"
 
-    def targets(self, model: "SocialNetwork", sources: Array, draws: Array) -> Array:
+    def targets(self, model: Present, sources: Array, draws: Array) -> Array:
         neighbours = model.graph.neighbours("both")
         friends = _random_neighbours(neighbours, sources, draws[:, 0])
         return _random_neighbours(neighbours, friends, draws[:, 1])
@@ -136,7 +133,7 @@ class Popular(AtRate):
 
     name = "popularity"
 
-    def targets(self, model: "SocialNetwork", sources: Array, draws: Array) -> Array:
+    def targets(self, model: Present, sources: Array, draws: Array) -> Array:
         return _any_of(model.graph.follows.indices, draws[:, 0])
 
     @staticmethod
@@ -149,7 +146,7 @@ class Strangers(AtRate):
 
     name = "strangers"
 
-    def targets(self, model: "SocialNetwork", sources: Array, draws: Array) -> Array:
+    def targets(self, model: Present, sources: Array, draws: Array) -> Array:
         return _any_of(np.flatnonzero(model.graph.linked), draws[:, 0])
 
     @staticmethod
@@ -170,15 +167,18 @@ class Newcomers(Seeking):
     preferential: float = Field(1.0, ge=0, le=1)
     """The chance that a link's other end is drawn in proportion to such links, and not evenly."""
 
-    def link_counts(self, model: "SocialNetwork", key: int) -> Array:
+    def link_counts(self, model: Present, key: int) -> Array:
         linked = model.graph.linked
-        outside, counts = np.flatnonzero(~linked), np.zeros(len(linked), int)
+        outside, counts = (
+            np.flatnonzero(~linked & ~model.people.has_left),
+            np.zeros(len(linked), int),
+        )
         chance = self.rate * self.faded(model.steps) * linked.sum() / max(len(outside), 1)
         joining = outside[uniforms(key, outside) < chance]
         counts[joining] = self.links + uniforms(key, joining, 1)
         return counts
 
-    def targets(self, model: "SocialNetwork", sources: Array, draws: Array) -> Array:
+    def targets(self, model: Present, sources: Array, draws: Array) -> Array:
         graph, place = model.graph, draws[:, 0]
         by_links = _any_of(graph.follows.indices, place)
         if self.followed:
@@ -187,12 +187,12 @@ class Newcomers(Seeking):
         evenly = _any_of(np.flatnonzero(graph.linked), place)
         return np.where(draws[:, 1] < self.preferential, by_links, evenly)
 
-    def new_links(self, model: "SocialNetwork", key: int) -> Links:
+    def new_links(self, model: Present, key: int) -> Links:
         links = super().new_links(model, key)
         ends = np.array([links.sources, links.targets])
         return Links(*np.where(self._are_followed(model, links.sources), ends[::-1], ends))
 
-    def _are_followed(self, model: "SocialNetwork", users: Array) -> Array:
+    def _are_followed(self, model: Present, users: Array) -> Array:
         return uniforms(stream(model.settings.seed, "joining followed"), users) < self.followed
 
 
@@ -204,7 +204,7 @@ class ThroughReposts(Organic):
     rate: float = Field(0.1, ge=0, le=1)
     """The chance at each step, for a user who has met any such author."""
 
-    def new_links(self, model: "SocialNetwork", key: int) -> Links:
+    def new_links(self, model: Present, key: int) -> Links:
         if model.spread is None:
             return Links.none()
         users = np.arange(model.graph.user_count, dtype=np.int32)
@@ -219,16 +219,26 @@ class RealFuture(Organic):
     name = "real_future"
     needs = ("future",)
 
-    def new_links(self, model: "SocialNetwork", key: int) -> Links:
+    def new_links(self, model: Present, key: int) -> Links:
         links, steps = model.reuse(self._with_steps)
         return links[np.flatnonzero(steps == model.steps)]
 
-    def _with_steps(self, model: "SocialNetwork") -> tuple[Links, Array]:
+    def _with_steps(self, model: Present) -> tuple[Links, Array]:
         future, steps = model.dataset.future, max(model.settings.steps, 1)
         if future.times is None:
             links = model.future.links()
             draws = uniforms(stream(model.settings.seed, "future"), links.sources, links.targets)
             return links, (draws * steps).astype(int) + 1
-        start = model.dataset.start_time
-        start = float(future.times.min(initial=np.inf if start is None else start))
-        return future, time_slices(future.times, start, steps)
+        start, bounds = model.dataset.start_time, model.schedule.bounds
+        if bounds is not None and start == bounds[0]:
+            return future, np.searchsorted(bounds[1:-1], future.times, "right") + 1
+        usual = _without_strays(future.times)
+        start = float(usual.min(initial=np.inf if start is None else start))
+        return future, np.maximum(time_slices(future.times, start, steps, usual.max()), 1)
+
+
+def _without_strays(times: Array) -> Array:
+    """One mistyped year would otherwise put all the other events into one slice of time."""
+    low, high = np.quantile(times, 0.05, method="higher"), np.quantile(times, 0.95, method="lower")
+    reach = 2 * (high - low)
+    return times[(times >= low - reach) & (times <= high + reach)] if reach > 0 else times

@@ -1,7 +1,6 @@
 """Links that go."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
@@ -12,14 +11,12 @@ from recommenders.kernels.compiled import Array, Rows, kernel, rows_of
 from recommenders.kernels.hashing import uniform
 from recommenders.randomness import uniforms
 from simulator.behaviour.rule import Rule
-
-if TYPE_CHECKING:
-    from simulator.model import SocialNetwork
+from simulator.state.present import Present
 
 
 class Unfollowing(Rule):
     @abstractmethod
-    def dropped(self, model: "SocialNetwork", before: Graph, added: Links) -> Links:
+    def dropped(self, model: Present, before: Graph, added: Links) -> Links:
         """The links that go. `model.graph` is the network `before` with this step's `added`."""
 
 
@@ -56,7 +53,7 @@ class Never(Unfollowing):
 
     name = "none"
 
-    def dropped(self, model: "SocialNetwork", before: Graph, added: Links) -> Links:
+    def dropped(self, model: Present, before: Graph, added: Links) -> Links:
         return Links.none()
 
 
@@ -67,7 +64,7 @@ class AtRandom(Unfollowing):
     rate: float = Field(0.01, ge=0, le=1)
     """That chance."""
 
-    def dropped(self, model: "SocialNetwork", before: Graph, added: Links) -> Links:
+    def dropped(self, model: Present, before: Graph, added: Links) -> Links:
         return _sample(before, self.rate, model.stream("unfollowing"))
 
 
@@ -82,14 +79,14 @@ class ByAge(Unfollowing):
     starting_links: bool = False
     """Whether the starting network's links age too, counting from step 0."""
 
-    def dropped(self, model: "SocialNetwork", before: Graph, added: Links) -> Links:
+    def dropped(self, model: Present, before: Graph, added: Links) -> Links:
         last_old = model.steps - self.lifetime
         if last_old < 0:
             return Links.none()
         # A link that is made at this step is not in `before`.
         old = before.without_links(model.history.added(range(last_old + 1, model.steps)))
         links = _sample(old, self.rate, model.stream("unfollowing"))
-        return links if self.starting_links else links[~model.dataset.graph.has(links)]
+        return links if self.starting_links else links[~model.start.has(links)]
 
 
 class OneForOne(Unfollowing):
@@ -101,7 +98,7 @@ class OneForOne(Unfollowing):
 
     name = "one_for_one"
 
-    def dropped(self, model: "SocialNetwork", before: Graph, added: Links) -> Links:
+    def dropped(self, model: Present, before: Graph, added: Links) -> Links:
         gained = np.bincount(added.sources, minlength=before.user_count)
         key = model.stream("unfollowing")
         # In an undirected network both ends own a link, and may both drop it.

@@ -78,13 +78,13 @@ def calibrate(
     name, settings = f"{scenario_name(scenario)}-calibration", load_scenario(scenario, changes)
     _check(settings, replicates, stretch)
     destination = Destination(name, FILES, out, overwrite)
-    given = [Path(each) for each in in_memory.values() if isinstance(each, str | Path)]
-    inputs = [*settings.data.files().values(), *given]
-    destination.choose(inputs)
+    destination.choose(settings.data.files().values())
     future_given = settings.data.test_edges or in_memory.get("test_edges") is not None
     if settings.data.start is None and not future_given:
         settings = load_scenario(settings, {"data.start": START})
     dataset, past, cut, end = _load(settings, in_memory)
+    # The keywords may have named more inputs.
+    destination.choose(dataset.provenance.files)
 
     fitted, steps = fit(dataset.graph, past, cut, stretch), settings.steps
     tables = fitted.tables((end - cut) / steps)
@@ -115,7 +115,7 @@ def calibrate(
         f"{(end - cut) / (SLICES * fitted.slice_length):,.1f} times the fitted stretch.",
     ]
     calibration = Calibration(
-        destination.make(inputs), tables, settings, compare(real, runs), notes
+        destination.make(dataset.provenance.files), tables, settings, compare(real, runs), notes
     )
     manifest = results.new_manifest("calibration", name, settings, dataset)
     manifest |= {"replicates": replicates, "stretch": stretch, "models": models}
@@ -135,8 +135,7 @@ def _check(settings: Scenario, replicates: int, stretch: float) -> None:
 def _load(settings: Scenario, in_memory: dict[str, Any]) -> tuple[Dataset, Links, float, float]:
     """The data, the starting network's events, and when the real future starts and ends."""
     population = load_population(settings.data, **in_memory)
-    events = population.links.without_self_links()
-    if events.times is None:
+    if population.links.times is None:
         raise InputError(
             f"{population.provenance.title} has no times, and calibration needs them. "
             "Name their column with data.columns.timestamp, or set data.third_column = time."
@@ -146,14 +145,10 @@ def _load(settings: Scenario, in_memory: dict[str, Any]) -> tuple[Dataset, Links
         raise InputError("there is no real future. Set data.start below 1, or to an earlier date.")
     if dataset.future.times is None:
         raise InputError("data.test_edges has no times, and calibration needs them.")
-    cut, end = dataset.start_time, float(dataset.future.times.max())
-    if cut is None:
-        cut = float(events.times.max())
-    else:
-        events = events[events.times < cut]
+    cut, end = dataset.graph.now, float(dataset.future.times.max())
     if end <= cut:
         raise InputError("the real future ends when it starts. Set an earlier data.start.")
-    return dataset, events, cut, end
+    return dataset, dataset.graph.events, cut, end
 
 
 def _with_rules(settings: Scenario, tables: Tables) -> Scenario:

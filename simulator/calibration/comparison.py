@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from scipy.special import stdtrit
 
-from recommenders.evaluation.significance import CONFIDENCE
+from recommenders.evaluation.significance import student_margin
 from simulator.calibration.growth import MEASURES
 from simulator.reports.style import COLOURS
 
@@ -25,19 +24,19 @@ def compare(real: pd.DataFrame, runs: dict[str, list[pd.DataFrame]]) -> pd.DataF
     truth = real.to_numpy(float).ravel()
     values = {name: np.array([run.to_numpy(float).ravel() for run in runs[name]]) for name in runs}
     count = len(values[MODELS[0]])
-    quantile = stdtrit(count - 1, (1 + CONFIDENCE) / 2)
     rows = pd.MultiIndex.from_product([real.index, real.columns], names=["step", "measure"])
     table = rows.to_frame(index=False).assign(real=truth)
     is_count = table["measure"].isin(SHARED_PACE)
     lowest, highest = np.where(table["measure"] == "modularity", -np.inf, 0), np.inf
     for name in MODELS:
         mean = values[name].mean(axis=0)
-        margin = quantile * values[name].std(axis=0, ddof=1) * np.sqrt(1 + 1 / count)
+        # One more run varies too, which widens the mean's interval.
+        margin = student_margin(values[name].std(axis=0, ddof=1), count) * np.sqrt(count + 1)
         table[name] = mean
         table[f"{name}_low"] = np.maximum(mean - margin, lowest)
         table[f"{name}_high"] = np.minimum(mean + margin, np.where(is_count, highest, 1))
     gains = abs(values["uniform"] - truth) - abs(values["calibrated"] - truth)
-    gain, margin = gains.mean(axis=0), quantile * gains.std(axis=0, ddof=1) / np.sqrt(count)
+    gain, margin = gains.mean(axis=0), student_margin(gains.std(axis=0, ddof=1), count)
     nearer = np.select([gain > margin, gain < -margin], MODELS, "neither")
     judged = ~is_count & ~np.isnan(gain) & (table["step"] > 0)
     return table.assign(nearer=pd.Series(nearer).where(judged))

@@ -150,7 +150,7 @@ class _Choices(NamedTuple):
     def of(cls, graph: Graph, made: Links) -> "_Choices":
         linked, followees = np.flatnonzero(graph.linked), graph.degrees("out")
         useless = graph.links(both_ways=True) + Links(linked, linked)
-        ways = [made] if graph.directed else [made, Links(made.targets, made.sources)]
+        ways = [made] if graph.directed else [made, made.reversed()]
         chances, finders = [], []
         for rule in RULES:
             misses = np.bincount(useless.sources, rule.meeting_chances(graph, useless))

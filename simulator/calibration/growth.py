@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -80,10 +79,10 @@ def without_future(dataset: Dataset, tables: Tables, steps: int) -> Dataset:
                 "would come before the real future ends. Raise data.start, or check the last times."
             )
     joining = users - linked
-    # Early luck compounds, so the spread is wider than Poisson's.
+    # Early chance compounds, so the spread is wider than Poisson's.
     graph = only_linked(dataset.graph, math.ceil(joining + 8 * (joining * users / linked) ** 0.5))
     blank = pd.DataFrame(index=graph.labels)
-    return replace(dataset, graph=graph, future=Links.none(), corpus=None, users=blank)
+    return Dataset(graph, Links.none(), None, None, blank, dataset.provenance)
 
 
 def simulated_steps(

@@ -1,14 +1,20 @@
-"""A data set as the model takes it, with users numbered in the sorted order of their labels."""
+"""A data set, and its cut into a start that the model knows and a future that it does not."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from recommenders import Graph, Links
-from recommenders.evaluation.splits import split
-from recommenders.posts import Corpus
+from recommenders import Corpus, Graph, Links
+from recommenders.evaluation.splits import split, time_of_share
+from recommenders.kernels.compiled import Array
+from recommenders.kernels.read_only import ReadOnly
+from recommenders.links import SharedLinks
+from recommenders.posts import PostsSoFar
+from simulator.data.tabular.times import on_one_clock
 
 
 @dataclass(frozen=True)
@@ -31,19 +37,41 @@ class Provenance:
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class Dataset(ReadOnly):
+    """Those who are there at the start are numbered first, so the others move no random draw."""
+
     graph: Graph
-    """The starting network."""
+    """The starting network, with the posts so far."""
     future: Links
     """The real link events after the start. Some may repeat links that `graph` has."""
     start_time: float | None
     """When the future starts, in seconds since 1970. None without times, or without a cut."""
     corpus: Corpus | None
+    """All the posts, the later ones too."""
     users: pd.DataFrame
     """A row a user, in order, with the text columns `group` and `community` where given."""
     provenance: Provenance
     links_from_posts: bool = False
     """Whether the network is who reposted or mentioned whom, and not given apart."""
+    posts_start: float | None = None
+    """Where `start` cuts the posts. None if it does not."""
+    posts_until: float = np.inf
+    """The reposts so far are those before this time."""
+    known_posts: Array = field(default_factory=lambda: np.empty(0, bool))
+    """A mask of the posts so far."""
+    concealed: Links | None = None
+    """Later links that a repost or mention before the start would give away."""
+    arrivals: Array | None = None
+    """When each user first appears, on the posts' clock. None if all are there from the start."""
+
+
+class Roster(NamedTuple):
+    """Where users appear besides the link events."""
+
+    first_posts: Array
+    """When each first appears in the posts: −∞ if they have no times, and ∞ for never."""
+    nodes: Array
+    """Those that a graph lists, linked or not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +87,100 @@ class Population:
     users: pd.DataFrame
     provenance: Provenance
     links_from_posts: bool = False
+    roster: Roster | None = None
+    """None where everyone is there from the beginning, as generated users are."""
 
     def cut(self, start: float | datetime, seed: int = 0) -> Dataset:
         before, future, time = split(self.links, start, self.directed, seed)
         if self.test_links is not None:
             future = future + self.test_links.without_self_links()
-        graph = Graph.from_links(self.labels, before, self.directed)
+        posts_start = self._posts_start(start, time)
+        until = self._first_test_link() if posts_start is None else posts_start
+        arrivals = self._arrivals(start != 1, before, future, time)
+
+        labels, corpus, users = self.labels, self.corpus, self.users
+        absent = None if arrivals is None or (arrivals < until).all() else arrivals >= until
+        if arrivals is not None and absent is not None:
+            order = np.argsort(absent, kind="stable")
+            number = np.argsort(order).astype(np.int32)
+            labels, users = labels[order], users.iloc[order].reset_index(drop=True)
+            before, future = before.renumbered(number), future.renumbered(number)
+            corpus = None if corpus is None else corpus.renumbered(number, len(labels))
+            arrivals, absent = arrivals[order], absent[order]
+
+        graph = Graph.from_links(labels, before, self.directed)
+        concealed = None
+        # Such reposts have no time of their own that would tell them from the future.
+        if corpus is not None and (self.provenance.synthetic or self._has_undated_interactions):
+            concealed = Links(future.sources, future.targets)[~graph.has(future)]
+            concealed = concealed if self.directed else concealed + concealed.reversed()
+        posts, written = None, np.empty(0, bool)
+        if corpus is not None:
+            written = np.ones(len(corpus), bool) if corpus.times is None else corpus.times < until
+            written &= True if absent is None else ~absent[corpus.authors]
+            posts = PostsSoFar(corpus, written, until, concealed)
+        now = graph.now if time is None else time
         return Dataset(
-            graph, future, time, self.corpus, self.users, self.provenance, self.links_from_posts
+            replace(graph, now=now, absent=absent, posts_so_far=posts),
+            SharedLinks.of(future),
+            time,
+            corpus,
+            users,
+            self.provenance,
+            self.links_from_posts,
+            posts_start,
+            until,
+            written,
+            concealed,
+            arrivals,
         )
+
+    @property
+    def _has_undated_interactions(self) -> bool:
+        return self.links_from_posts and self.links.times is None
+
+    @property
+    def _post_times(self) -> Array | None:
+        return self.corpus.times if self.corpus else None
+
+    def _posts_start(self, start: float | datetime, time: float | None) -> float | None:
+        """Where the links' cut does not apply to posts, a share cuts them by their own times."""
+        if self._post_times is None:
+            return None
+        if time is not None and on_one_clock(self._post_times, np.array([time])):
+            return time
+        return None if isinstance(start, datetime) else time_of_share(self._post_times, start)
+
+    def _first_test_link(self) -> float:
+        """Posts from then on would give the test links away."""
+        times = None if self.test_links is None else self.test_links.times
+        if self.links_from_posts or not on_one_clock(times, self._post_times):
+            return np.inf
+        assert times is not None
+        return float(times.min())
+
+    def _arrivals(
+        self, is_cut: bool, before: Links, future: Links, time: float | None
+    ) -> Array | None:
+        if self.roster is None:
+            return None
+        arrivals = self.roster.first_posts.copy()
+        if self._has_undated_interactions and is_cut and self.corpus is not None:
+            # A repost or a mention that is held out has not happened yet.
+            arrivals[:] = np.inf
+            arrivals[self.corpus.authors] = -np.inf
+        if not is_cut and self.test_links is None:
+            arrivals[arrivals == np.inf] = -np.inf
+        # Otherwise a list of users says nothing of when they came, unless it is the start's own.
+        if not is_cut:
+            arrivals[self.roster.nodes] = -np.inf
+        to_self = self.links[self.links.sources == self.links.targets]
+        if time is not None and to_self.times is not None:
+            to_self = to_self[to_self.times < time]
+        for users in (before.sources, before.targets, to_self.sources):
+            arrivals[users] = -np.inf
+        if time is not None and on_one_clock(future.times, self._post_times):
+            assert future.times is not None
+            for users in (future.sources, future.targets):
+                np.minimum.at(arrivals, users, np.maximum(future.times, time))
+        return arrivals

@@ -7,7 +7,7 @@ import numpy as np
 
 from recommenders import Graph
 from recommenders.kernels.cascades import Channel, new_wave, propagate
-from recommenders.kernels.compiled import Array, kernel, rows_of
+from recommenders.kernels.compiled import Array, as_input, kernel, rows_of
 from recommenders.posts import Corpus
 from simulator.data.files import format_of
 from simulator.data.loading import load_population, starting
@@ -36,7 +36,7 @@ def describe(settings: DataSettings, **in_memory: Any) -> list[str]:
     events = population.links.without_self_links()
     repeats = len(events) - Graph.from_links(graph.labels, events, graph.directed).link_count
     lines.append(f"Events that repeat a link and add to its weight: {repeats:,}.")
-    lines.append(f"Users without a link at the start: {(~graph.linked).sum():,}.")
+    lines.append(f"Users without a link at the start: {(graph.present & ~graph.linked).sum():,}.")
     if graph.directed:
         returned = graph.follows.astype(bool).multiply(graph.followers.astype(bool)).nnz
         lines.append(f"Links that are returned: {returned / graph.link_count:.1%}.")
@@ -55,7 +55,7 @@ def describe(settings: DataSettings, **in_memory: Any) -> list[str]:
 def carried_reposts(graph: Graph, corpus: Corpus) -> tuple[int, int]:
     """How many reposters a post reaches, directly or through others, and how many there are."""
     reposts = corpus.reposters.tocoo()
-    authors = corpus.authors.astype(np.int32)
+    authors = as_input(corpus.authors, np.int32)
     channel = Channel(rows_of(graph.followers), authors, rows_of(corpus.reposters), 1.0, 0, 0.0, 0)
     return _count_reached(channel, np.unique(reposts.row)), int(
         (reposts.col != authors[reposts.row]).sum()

@@ -10,7 +10,7 @@ from simulator.data.dataset import Dataset, Population
 from simulator.data.named import find_named
 from simulator.data.population import read_population
 from simulator.data.settings import DataSettings
-from simulator.data.synthetic.settings import SyntheticSettings
+from simulator.data.synthetic_settings import SyntheticSettings
 from simulator.data.tabular.times import are_dates, span
 
 GENERATED_START = 0.8
@@ -34,6 +34,10 @@ def starting(population: Population, settings: DataSettings) -> Dataset:
         if len(dataset.future)
         else "."
     )
+    if absent := int((~dataset.graph.present).sum()):
+        note += (
+            f" Users who have not appeared by the start, and count only once they do: {absent:,}."
+        )
     return replace(dataset, provenance=dataset.provenance.with_note(note))
 
 

@@ -6,17 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from recommenders import InputError, Links
 from recommenders.kernels.compiled import Array
-from simulator.data.dataset import Population, Provenance
+from simulator.data.dataset import Population, Provenance, Roster
 from simulator.data.files import checksum
 from simulator.data.matching import Members, check_match, note_lookalikes
 from simulator.data.networks.edges import Network
 from simulator.data.networks.sources import read_network
-from simulator.data.posts.interactions import corpus_and_links
+from simulator.data.posts.interactions import corpus_and_links, first_appearances
 from simulator.data.posts.rows import read_posts
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.ids import Ids, as_index, number_together, read_ids
@@ -67,12 +68,13 @@ def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
     directed = settings.directed
     if directed is None:
         directed = network is None or network.directed
-    links, corpus = {}, None
+    links, corpus, first_posts = {}, None, np.full(len(names), np.inf)
     for key, each in networks.items():
         links[key] = each.links(numbers[key][1], numbers[key][2], directed)
         each.table.note(_summary(links[key]))
     if posts:
         corpus, links["posts"] = corpus_and_links(posts, len(names), *numbers["posts"])
+        first_posts = first_appearances(posts, len(names), *numbers["posts"])
     for key in links.keys() & {main, "test_edges"}:
         tables[key].count((links[key].sources == links[key].targets).sum(), "self-links, dropped")
     if (links[main].sources == links[main].targets).all():
@@ -102,6 +104,7 @@ def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
         users=users,
         provenance=Provenance(tables[main].name, notes=notes),
         links_from_posts=network is None,
+        roster=Roster(first_posts, numbers[main][0] if network else np.empty(0, np.int32)),
     )
 
 

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from recommenders.components.errors import InputError
 from recommenders.components.settings import Settings
 from simulator.data.named import find_named
-from simulator.data.synthetic.settings import SyntheticSettings
+from simulator.data.synthetic_settings import SyntheticSettings
 
 Column = str | int | None
 

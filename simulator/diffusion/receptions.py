@@ -79,9 +79,15 @@ class _Batch(NamedTuple):
 
 
 def count_receptions(
-    graph: Graph, corpus: Corpus, due: Publication, channel: Channel, relays: Relays, groups: Array
+    graph: Graph,
+    corpus: Corpus,
+    due: Publication,
+    channel: Channel,
+    relays: Relays,
+    groups: Array,
+    late: Rows | None,
 ) -> Counts:
-    """`groups` has each user's, from 0, or −1 for none."""
+    """`groups` has each user's, from 0, or −1 for none. `late` has earlier posts' new readers."""
     parts, posts = thread_count(), corpus.by_hashtag_and_author
     readers = np.zeros((parts, graph.user_count), _READER)
     readers["group"] = groups.astype(np.int32) + 1
@@ -91,10 +97,11 @@ def count_receptions(
     by_hashtag = np.zeros((2, parts, len(corpus.hashtags)), np.int64)
     tallies = _Tallies(readers, np.zeros(readers.shape, np.int32), *by_group, *by_hashtag)
 
-    costs = _costs(channel, relays, posts, due)
+    costs = _costs(channel, relays, posts, due.published)
     part_of = deal(costs, np.argsort(-costs), parts)
     bounds = np.searchsorted(graph.follows.indptr, np.linspace(0, graph.follows.nnz, parts + 1))
-    in_parallel(_count, channel, relays, posts, part_of, bounds, due, tallies)
+    masks = due.published, due.written
+    in_parallel(_count, channel, relays, posts, part_of, bounds, *masks, late, tallies)
 
     received = readers["received"].sum(axis=0, dtype=np.int64)
     novel = received - tallies.known.sum(axis=0)
@@ -104,7 +111,7 @@ def count_receptions(
 
 
 @kernel
-def _costs(channel: Channel, relays: Relays, posts: Rows, due: Publication) -> Array:
+def _costs(channel: Channel, relays: Relays, posts: Rows, published: Array) -> Array:
     """Roughly what each hashtag takes to count."""
     costs, starts = np.zeros(len(posts.starts) - 1), channel.followers.starts
     for tag in range(len(costs)):
@@ -112,7 +119,7 @@ def _costs(channel: Channel, relays: Relays, posts: Rows, due: Publication) -> A
         for entry in range(posts.starts[tag], posts.starts[tag + 1]):
             post = posts.items[entry]
             author = channel.authors[post]
-            if due.published[post]:
+            if published[post]:
                 times = (author != last_author) + (channel.read_chance < 1) / 2
                 costs[tag] += times * (starts[author + 1] - starts[author])
                 costs[tag] += relays.sendings[post] + _OVERHEAD * (1 + relays.counts[post])
@@ -141,7 +148,9 @@ def _count(
     posts: Rows,
     part_of: Array,
     bounds: Array,
-    due: Publication,
+    published: Array,
+    written: Array,
+    late: Rows | None,
     tallies: _Tallies,
     part: int,
     parts: int,
@@ -162,7 +171,7 @@ def _count(
         # What those who know the hashtag receive of it is their count after, less that before.
         knower_count, last_knower = 0, -1
         for post in posts.items[entry:end]:
-            if due.written[post] and authors[post] != last_knower:
+            if written[post] and authors[post] != last_knower:
                 last_knower = knowers[knower_count] = authors[post]
                 known[last_knower] -= readers[last_knower].received
                 knower_count += 1
@@ -172,13 +181,21 @@ def _count(
             author, size = authors[posts.items[entry]], 0
             while entry < end and authors[posts.items[entry]] == author:
                 sent[size] = posts.items[entry]
-                size += due.published[sent[size]]
+                size += published[sent[size]]
                 entry += 1
             if size:
                 batch = _Batch(author, readers[author].group, visit + 1, visits_before, among)
                 visit, reached, received = _spread(channel, relays, wave, own, batch, sent[:size])
                 users += reached
                 receptions += received
+        if late is not None:
+            for post in posts.items[posts.starts[tag] : end]:
+                if late.starts[post] < late.starts[post + 1]:
+                    author, sent[0], visit = authors[post], post, visit + 1
+                    batch = _Batch(author, readers[author].group, visit, visits_before, among)
+                    reached, received = _send(channel, own, batch, late, post, sent[:1], visit)
+                    users += reached
+                    receptions += received
         tallies.users_of_hashtag[part, tag] = users
         tallies.receptions_of_hashtag[part, tag] = receptions
 
@@ -197,12 +214,13 @@ def _spread(
     # The author never receives its own posts, so for now it counts as visited.
     author, visit = own.readers[batch.author], batch.visit
     own_visit, author.last_visit, author.batch = author.last_visit, visit, visit
-    users, receptions = _send(channel, own, batch, batch.author, posts, visit)
+    users, receptions = _send(channel, own, batch, channel.followers, batch.author, posts, visit)
     for index in range(len(posts)):
         if relays.counts[posts[index]]:
             visit += 1
             for place in range(1, recall_spreaders(channel, relays, wave, posts[index])):
-                more = _send(channel, own, batch, wave.spreaders[place], posts[index:][:1], visit)
+                spreader, post = wave.spreaders[place], posts[index:][:1]
+                more = _send(channel, own, batch, channel.followers, spreader, post, visit)
                 users, receptions = users + more[0], receptions + more[1]
     author.last_visit = own_visit
     return visit, users, receptions
@@ -210,10 +228,16 @@ def _spread(
 
 @inlined
 def _send(
-    channel: Channel, own: _ThreadCounts, batch: _Batch, spreader: int, posts: Array, visit: int
+    channel: Channel,
+    own: _ThreadCounts,
+    batch: _Batch,
+    audiences: Rows,
+    row: int,
+    posts: Array,
+    visit: int,
 ) -> tuple[int, int]:
-    followers, readers, all_read = channel.followers, own.readers, channel.read_chance == 1
-    sent = followers.items[followers.starts[spreader] : followers.starts[spreader + 1]]
+    readers, all_read = own.readers, channel.read_chance == 1
+    sent = audiences.items[audiences.starts[row] : audiences.starts[row + 1]]
     if batch.among != (0, len(readers)):
         sent = sent[np.searchsorted(sent, batch.among[0]) : np.searchsorted(sent, batch.among[1])]
     if not all_read:

@@ -1,7 +1,7 @@
 """One step's posts on one network. Nothing is computed until something asks."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,13 +10,18 @@ import scipy.sparse as sp
 
 from recommenders import Graph
 from recommenders.kernels.cascades import Channel, Relays, find_relays
-from recommenders.kernels.compiled import Array, in_parallel, rows_of, thread_count
-from recommenders.posts import Corpus
+from recommenders.kernels.compiled import Array, as_input, in_parallel, rows_of, thread_count
+from recommenders.kernels.read_only import read_only
+from recommenders.posts import Corpus, incidence, with_columns
 from recommenders.randomness import stream
 from recommenders.structure.gini import gini
 from simulator.diffusion import tracing
 from simulator.diffusion.receptions import Counts, count_receptions
 from simulator.diffusion.schedule import Attention, Publication
+from simulator.diffusion.timeline import Sources, Timeline, known_hashtags
+from simulator.diffusion.tracing import POST, READER, LateReposts
+
+_FEW_USERS = 8
 
 
 def share(part: float, whole: float) -> float:
@@ -35,12 +40,13 @@ class Spread:
     groups: Array
     seed: int = 0
     step: int = 0
+    late: LateReposts | None = None
 
     @cached_property
     def channel(self) -> Channel:
         return Channel(
             rows_of(self.graph.followers),
-            self.corpus.authors.astype(np.int32, copy=False),
+            as_input(self.corpus.authors, np.int32),
             rows_of(self.reposters),
             float(self.attention.read),
             stream(self.seed, "reading", self.step),
@@ -50,18 +56,20 @@ class Spread:
 
     @cached_property
     def counts(self) -> Counts:
-        travel = self.channel, self._relays
-        return count_receptions(self.graph, self.corpus, self.due, *travel, self.groups)
+        travel, late = (self.channel, self._relays), None
+        if self.late:
+            ends = self._late_reads[:, POST], self._late_reads[:, READER]
+            late = rows_of(incidence(*ends, self.reposters.shape))
+        counts = count_receptions(self.graph, self.corpus, self.due, *travel, self.groups, late)
+        return Counts(*map(read_only, counts))
 
-    def is_like(self, other: "Spread") -> bool:
-        """Whether the same posts are sure to reach the same readers."""
-        return (
-            self.graph is other.graph
-            and np.array_equal(self.groups, other.groups)
-            and self.attention == other.attention == Attention()
-            and (self.due is other.due or all(map(np.array_equal, self.due, other.due)))
-            and (self.reposters is other.reposters or not (self.reposters != other.reposters).nnz)
-        )
+    def among(self, graph: Graph, corpus: Corpus | None, groups: Array) -> "Spread":
+        """The same posts, once users have come or gone."""
+        assert corpus is not None
+        # Agents may have written more since.
+        corpus = corpus.only(np.arange(len(corpus)) < len(self.corpus))
+        reposters = with_columns(self.reposters, self.reposters.indices, graph.user_count)
+        return replace(self, graph=graph, corpus=corpus, reposters=reposters, groups=groups)
 
     def measures(self) -> dict[str, float]:
         counts = self.counts
@@ -78,40 +86,45 @@ class Spread:
         }
 
     def known_hashtags(self, user: int) -> set[str]:
-        own = row_items(self.corpus.by_author, user)
-        tags = self.corpus.tags[own[self.due.written[own]]].indices
-        return set(self.corpus.hashtags[np.unique(tags)])
+        return set(self.corpus.hashtag_array[known_hashtags(self.corpus, user, self.due.written)])
 
     def timeline(self, user: int) -> pd.DataFrame:
         """What a user read, a row a post, with its `hashtags` and those that were `new` to it."""
-        posts = np.flatnonzero(self.due.published)
-        if not self.attention.repost:
-            followed = row_items(self.graph.follows, user)
-            senders = (self.corpus.by_author, self._by_reposter)
-            near = np.unique(np.concatenate([sent[followed].indices for sent in senders]))
-            posts = near[self.due.published[near]]
-        read = self._trace(posts, user)
-        known, names = self.known_hashtags(user), self.corpus.hashtags.to_numpy(object)
-        hashtags = [names[row_items(self.corpus.tags, post)].tolist() for post in read.index]
-        new = [[tag for tag in tags if tag not in known] for tags in hashtags]
-        return read.drop(columns="reader").assign(hashtags=hashtags, new=new).reset_index(drop=True)
+        # One pass serves everyone, but a page that shows one user should not wait for it.
+        if len(self._asked_for) <= _FEW_USERS:
+            self._asked_for.add(user)
+        if len(self._asked_for) <= _FEW_USERS:
+            return Timeline(self._sources, self._reads_of(user))
+        starts, reads = self._reads_by_reader
+        return Timeline(self._sources, reads[starts[user] : starts[user + 1]])
+
+    @cached_property
+    def reads(self) -> Array:
+        """The table of all reads, as `tracing` has it. Measures do without it."""
+        return self._trace(np.flatnonzero(self.due.published), -1, self._late_reads)
 
     def posts_with(self, hashtag: str) -> Array:
         """The indices of this step's posts with a hashtag, in any letter case."""
         tag = self.corpus.hashtags.get_indexer([hashtag.strip().removeprefix("#").casefold()])[0]
         posts = row_items(self.corpus.by_hashtag, tag) if tag >= 0 else np.empty(0, int)
-        return posts[self.due.published[posts]]
+        return posts[self.due.published[posts] | np.isin(posts, self._late_reads[:, POST])]
 
     def readers_of(self, posts: Array) -> pd.DataFrame:
         """A row for each of these posts and each user who read it."""
-        return self._trace(posts, -1).reset_index(drop=True)
+        late = self._late_reads[np.isin(self._late_reads[:, POST], posts)]
+        reads = self._trace(posts[self.due.published[posts]], -1, late)
+        columns = ("post_id", "author", "reader", "heard_from", "reposted")
+        return pd.DataFrame({name: self._sources.column(name, reads) for name in columns})
 
     def reposted_authors(self, asking: Array, key: int) -> Array:
         """For each `asking` user, a random author whom it read only through a repost, or −1."""
         posts = np.flatnonzero(self._relays.counts)
         draw = tracing.draw_reposted_authors
-        choices = in_parallel(draw, self.channel, self._relays, posts, asking, key)
-        return np.max(choices, axis=0).astype(np.int32)
+        choices = np.max(in_parallel(draw, self.channel, self._relays, posts, asking, key), axis=0)
+        if self.late:
+            late = self._late_reads[asking[self._late_reads[:, READER]]]
+            tracing.draw_late_authors(self.channel, late, key, choices)
+        return choices.astype(np.int32)
 
     @cached_property
     def _relays(self) -> Relays:
@@ -129,18 +142,37 @@ class Spread:
         are_real = self.reposters is self.corpus.reposters
         return self.corpus.by_reposter if are_real else self.reposters.T.tocsr()
 
-    def _trace(self, posts: Array, only_reader: int) -> pd.DataFrame:
-        rows = tracing.trace(self.channel, posts.astype(np.int64), int(only_reader))
-        post, reader, spreader, reposted = rows.T
-        labels = self.graph.labels
-        columns = {
-            "post_id": self.corpus.ids[post],
-            "author": labels[self.corpus.authors[post]],
-            "reader": labels[reader],
-            "heard_from": labels[spreader],
-            "reposted": reposted.astype(bool),
-        }
-        return pd.DataFrame(columns, index=post)
+    @cached_property
+    def _sources(self) -> Sources:
+        return Sources(self.corpus, self.graph.labels, self.due.written)
+
+    @cached_property
+    def _asked_for(self) -> set[int]:
+        return set()
+
+    @cached_property
+    def _late_reads(self) -> Array:
+        if self.late is None:
+            return np.empty((0, 4), np.int32)
+        return tracing.trace_late(self.channel, self.late)
+
+    @cached_property
+    def _reads_by_reader(self) -> tuple[list[int], Array]:
+        starts, reads = tracing.by_reader(self.reads, self.graph.user_count)
+        return starts.tolist(), reads
+
+    def _reads_of(self, user: int) -> Array:
+        posts = np.flatnonzero(self.due.published)
+        if not self.attention.repost:
+            followed = row_items(self.graph.follows, user)
+            senders = (self.corpus.by_author, self._by_reposter)
+            near = np.unique(np.concatenate([sent[followed].indices for sent in senders]))
+            posts = near[self.due.published[near]]
+        return self._trace(posts, user, self._late_reads[self._late_reads[:, READER] == user])
+
+    def _trace(self, posts: Array, only_reader: int, late_reads: Array) -> Array:
+        reads = tracing.trace(self.channel, posts.astype(np.int64), int(only_reader))
+        return np.concatenate([late_reads, reads]) if len(late_reads) else reads
 
 
 def row_items(matrix: sp.csr_array, row: int) -> Array:

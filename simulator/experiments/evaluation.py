@@ -8,15 +8,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from recommenders import RECOMMENDERS, RERANKERS, Communities, Graph, InputError, Recommender
+import numpy as np
+
+from recommenders import RECOMMENDERS, RERANKERS, Communities, Graph, InputError, Links, Recommender
+from recommenders.base import pool_size
 from recommenders.candidates import CandidateFilter
 from recommenders.components.family import Component
 from recommenders.components.settings import explained, plain_name
 from recommenders.evaluation import tuning
-from recommenders.evaluation.accuracy import judged_users
+from recommenders.evaluation.accuracy import judged_users, undisclosed
 from recommenders.evaluation.comparison import Evaluation, compare
 from recommenders.evaluation.splits import split
 from recommenders.lists import LONGEST_LIST
+from recommenders.posts import numbering
+from simulator.data.dataset import Dataset, Population
 from simulator.data.loading import load_population
 from simulator.data.named import NAMED
 from simulator.data.settings import DataSettings
@@ -58,7 +63,7 @@ def evaluate(
     if not isinstance(k, Integral) or not 1 <= k <= LONGEST_LIST:
         raise InputError(f"k must be from 1 to {LONGEST_LIST:,} and whole, not {k!r}.")
     for reranker in passes:
-        reranker.pool_size(k)
+        pool_size(reranker, k)
 
     progress("Reading")
     given = {"edges": edges, "test_edges": test, "users": users}
@@ -77,17 +82,17 @@ def evaluate(
 
     cut = settings.start or (TRAINING_SHARE if population.test_links is None else 1.0)
     dataset = population.cut(cut, settings.seed)
-    graph = dataset.graph
-    future = Graph.from_links(graph.labels, dataset.future, graph.directed)
+    graph, future = _train_and_test(dataset)
     allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
     judged = judged_users(future, allowed, "test")
     how = "at random" if population.links.times is None else "by time"
+    tests = len(dataset.future.first_events(graph.directed))
     note(
-        f"{graph.link_count:,} training links and {future.link_count:,} test links"
+        f"{graph.link_count:,} training links and {tests:,} test links"
         f"{'' if cut == 1 else f', split {how}'}. {len(judged):,} users have one to predict."
     )
     own = given_communities(dataset)
-    communities = own or Communities.detect(graph, seed)
+    communities = own.among(dataset.graph.present) if own else Communities.detect(graph, seed)
     for reranker in passes:
         reranker.check(communities)
     rest = f"; the smallest, merged into one, hold {communities.merged_share:.1%} of users"
@@ -100,17 +105,32 @@ def evaluate(
     tunings = []
     if tune:
         known = split(population.links, cut, graph.directed, settings.seed).before
-        train, validation = (
-            Graph.from_links(graph.labels, links, graph.directed)
-            for links in split(known, TRAINING_SHARE, graph.directed, settings.seed)[:2]
-        )
-        note(f"Tuning on {validation.link_count:,} of the training links, held out {how}.")
+        earlier = _without_test(population, known, dataset).cut(TRAINING_SHARE, settings.seed)
+        train, validation = _train_and_test(earlier)
+        held_out = len(earlier.future.first_events(graph.directed))
+        note(f"Tuning on {held_out:,} of the training links, held out {how}.")
         for model in models:
             progress(f"Tuning {model}")
             tunings.append(tuning.tune(model, train, validation, **options))
         models = [each.best for each in tunings]
     options |= {"rerankers": passes, "communities": communities, "progress": progress}
     return replace(compare(graph, future, models, **options), tunings=tunings)
+
+
+def _train_and_test(dataset: Dataset) -> tuple[Graph, Graph]:
+    """Among the users who are there at the start: no link of another could be recommended."""
+    graph, later = dataset.graph.among_present, dataset.future
+    later = later.renumbered(numbering(dataset.graph.present))
+    return graph, undisclosed(Graph.from_links(graph.labels, later, graph.directed), graph)
+
+
+def _without_test(population: Population, known: Links, dataset: Dataset) -> Population:
+    """What was there at the start, to be cut again for tuning."""
+    corpus = dataset.graph.posts
+    if corpus is not None:
+        rows = population.labels.get_indexer(dataset.graph.labels).astype(np.int32)
+        corpus = corpus.renumbered(rows, len(rows))
+    return replace(population, links=known, test_links=None, corpus=corpus)
 
 
 def _names_a_data_set(path: Path | None) -> bool:

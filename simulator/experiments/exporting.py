@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from recommenders import Graph, InputError
+from recommenders import Communities, Graph, InputError
+from recommenders.posts import numbering
+from simulator.data.dataset import Dataset
 from simulator.data.networks.writers import Timeline, ending_of, write_network
 from simulator.experiments.outputs import check_file
 from simulator.experiments.results import RUN_FILES, Results
-from simulator.history import REMOVALS
+from simulator.history import JOINING, LEAVING, REMOVALS, as_text, numbered_links, with_added_users
 from simulator.setup.preparation import find_communities
 from simulator.setup.scenario_file import load_scenario
 
@@ -35,7 +37,6 @@ def export(
     """
     out = Path(out)
     ending_of(out)
-    check_file(out, overwrite)
     if isinstance(run, str | PathLike):
         run = Results.open(run)
     if isinstance(run, Results):
@@ -47,9 +48,9 @@ def export(
         kept = [run.folder / name for name in RUN_FILES]
     else:
         settings, last, kept = run.settings, run.steps, list(run.dataset.provenance.files)
-    kept += settings.data.files().values()
-    if out.resolve() in map(Path.resolve, kept):
-        raise InputError(f"{out} is one of the run's own files. Choose another name.")
+        # Users who came or went since the last step belong to the next.
+        last = int(run.user_changes["step"].to_numpy().max(initial=last))
+    check_file(out, overwrite, [*kept, *settings.data.files().values()])
     step = last if step is None else step
     if not 0 <= step <= last:
         raise InputError(f"the step must be from 0 to {last}, not {step}.")
@@ -59,30 +60,52 @@ def export(
         communities = find_communities(settings, dataset)
     else:
         dataset, changes, communities = run.dataset, run.link_changes, run.communities
-    users = dataset.users.assign(community=np.array(communities.names, object)[communities.of_user])
-    graph, labels = dataset.graph, [str(label) for label in dataset.graph.labels]
-    spells = link_spells(graph, changes[changes["step"] <= step])
-    timeline = Timeline(labels, users, spells, graph.directed, step)
+    changes, comings = (table[table["step"] <= step] for table in (changes, run.user_changes))
+    graph = with_added_users(dataset.graph, changes, comings)
+    users = _users(dataset, communities, graph, comings)
+    spells = link_spells(graph, changes)
+    # Only those who have appeared are written, so the others' numbers close up.
+    number = numbering(np.isin(np.arange(graph.user_count), users.index))
+    spells = spells.assign(**{end: number[spells[end]] for end in ("source", "target")})
+    labels, stays = as_text(graph.labels)[users.index].tolist(), users[["start", "end"]]
+    users = users.drop(columns=["start", "end"])
+    timeline = Timeline(labels, users, stays, spells, graph.directed, step)
     write_network(timeline, out)
     return timeline
 
 
+def _users(
+    dataset: Dataset, communities: Communities, graph: Graph, changes: pd.DataFrame
+) -> pd.DataFrame:
+    """Those who have appeared, by their row, with their first step and their last or NaN."""
+    names = np.array(communities.names, object)[communities.of_user[: len(dataset.users)]]
+    users = dataset.users.assign(community=names).reindex(range(graph.user_count))
+    users = users.assign(start=np.where(graph.present, 0, np.nan), end=np.nan)
+    changes = changes.set_axis(
+        as_text(graph.labels).get_indexer(as_text(pd.Index(changes["user"])))
+    )
+    joined, left = (changes[changes["change"] == change] for change in (JOINING, LEAVING))
+    users.loc[joined.index, "start"] = joined["step"]
+    users.loc[left.index, "end"] = left["step"] - 1
+    for column in ("community", "group"):
+        if joined[column].notna().any():
+            users.loc[joined.index, column] = joined[column]
+    # One who came and went within a step was there after none.
+    return users[users["start"].notna() & ~(users["end"] < users["start"])]
+
+
 def link_spells(start: Graph, changes: pd.DataFrame) -> pd.DataFrame:
     """Each stretch of steps for which a link was there, from a table like `links.csv`."""
-    labels, links = pd.Index([str(label) for label in start.labels]), start.links()
-    # Each id is looked up once, however many links it has.
-    codes, ids = pd.concat([changes["source"], changes["target"]]).factorize()
-    ends = labels.get_indexer(ids.map(str))[codes].reshape(2, -1)
-    if (ends < 0).any():
-        raise InputError("the links name users that the starting network does not have.")
-    sources, targets = ends if start.directed else np.sort(ends, axis=0)
+    links, later_links = start.links(), numbered_links(start.labels, changes)
+    later_links = later_links if start.directed else later_links.lower_first()
+    sources, targets = later_links.sources, later_links.targets
     first = {"source": links.sources, "target": links.targets, "weight": links.weights}
     later = changes.assign(source=sources, target=targets, weight=1.0)
     starting = pd.DataFrame(first).assign(step=0, origin=STARTING)
     events = pd.concat([starting, later], ignore_index=True)
     # Within a step, links go after they have come.
     events = events.assign(goes=events["origin"].isin(REMOVALS))
-    link = events["source"].astype(np.int64) * len(labels) + events["target"]
+    link = events["source"].astype(np.int64) * start.user_count + events["target"]
     order = np.lexsort((events["goes"], events["step"], link))
     events = events.take(order).reset_index(drop=True)
     # A link can only go while it is there, so the event before a removal is of the same link.

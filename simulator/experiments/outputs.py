@@ -17,7 +17,9 @@ def check_file(file: Path, overwrite: bool, inputs: Collection[Path] = ()) -> No
         if parent.exists() and not parent.is_dir():
             raise InputError(f"{parent} is a file, and not a folder. Choose another place.")
     if file.resolve() in map(Path.resolve, inputs):
-        raise InputError(f"{file} is an input. Choose another place for the output.")
+        raise InputError(
+            f"{file} is an input, or is in use already. Choose another place for the output."
+        )
     refuse_to_overwrite(file, overwrite)
 
 

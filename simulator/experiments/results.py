@@ -5,7 +5,7 @@ import json
 import platform
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -16,17 +16,18 @@ import pandas as pd
 
 from recommenders import InputError
 from simulator.data.dataset import Dataset
-from simulator.data.loading import load_dataset
+from simulator.data.loading import load_population, starting
 from simulator.data.settings import DataSettings
 from simulator.data.writing import atomically, unguard_formulas
 from simulator.scenario import Scenario
 from simulator.setup.scenario_file import load_scenario
 
-FORMAT_VERSION = 1
-MANIFEST, METRICS, LINKS, USER_METRICS, REPORT = RUN_FILES = (
+FORMAT_VERSION = 2
+MANIFEST, METRICS, LINKS, USER_CHANGES, USER_METRICS, REPORT = RUN_FILES = (
     "manifest.json",
     "metrics.csv",
     "links.csv",
+    "user_changes.csv",
     "user_metrics.csv",
     "report.html",
 )
@@ -37,7 +38,6 @@ EFFECTS, EQUAL_LINKS, BESIDE_RANDOM, RANDOM_METRICS = _SWEEPS_OWN = (
     "random_metrics.csv",
 )
 SWEEP_FILES = (*RUN_FILES, *_SWEEPS_OWN)
-FIGURES = "figures"
 _LIBRARIES = "mesa numpy scipy pandas numba scikit-network lightgbm"
 
 
@@ -62,6 +62,7 @@ def new_manifest(kind: str, name: str, scenario: Scenario, dataset: Dataset) -> 
         "data": {
             **{key: value for key, value in asdict(dataset.provenance).items() if key != "files"},
             "users": dataset.graph.user_count,
+            "later_users": int((~dataset.graph.present).sum()),
             "links": dataset.graph.link_count,
             "directed": dataset.graph.directed,
             "posts": len(dataset.corpus) if dataset.corpus else 0,
@@ -82,7 +83,11 @@ def discard(folder: Path) -> None:
     files: Iterable[str] = [MANIFEST]
     with suppress(InputError):
         is_sweep = Results.open(folder).manifest.get("kind") == "sweep"
-        files = [name for name in SWEEP_FILES if name != LINKS] if is_sweep else RUN_FILES
+        files = (
+            [name for name in SWEEP_FILES if name not in (LINKS, USER_CHANGES)]
+            if is_sweep
+            else RUN_FILES
+        )
     # The manifest goes first and comes back last: it never describes other results' tables.
     for file in files:
         (folder / file).unlink(missing_ok=True)
@@ -127,6 +132,16 @@ class Results:
         return self.table(LINKS, text=["source", "target", "origin"])
 
     @cached_property
+    def user_changes(self) -> pd.DataFrame:
+        """A run in which nobody joined or left has no such file."""
+        text = ["user", "change", "community", "group"]
+        if (self.folder / USER_CHANGES).is_file() and self.manifest["format_version"] > 1:
+            return self.table(USER_CHANGES, text)
+        return pd.DataFrame(columns=["step", *text]).astype(
+            {"step": int} | dict.fromkeys(text, "str")
+        )
+
+    @cached_property
     def user_metrics(self) -> pd.DataFrame:
         return self.table(USER_METRICS, text=["user", "community", "group"])
 
@@ -145,7 +160,12 @@ class Results:
     def dataset(self) -> Dataset:
         """The inputs, read again. They must be what they were."""
         stored = self.manifest["data"]
-        dataset = load_dataset(DataSettings.model_validate(self.manifest["scenario"]["data"]))
+        settings = DataSettings.model_validate(self.manifest["scenario"]["data"])
+        population = load_population(settings)
+        if self.manifest["format_version"] == 1:
+            # In that format everyone is there from the start, which decides their communities.
+            population = replace(population, roster=None)
+        dataset = starting(population, settings)
         size = (dataset.graph.user_count, dataset.graph.link_count)
         if dataset.provenance.checksums != stored["checksums"] or size != (
             stored["users"],

@@ -1,87 +1,60 @@
-"""Running the collectors into Mesa's DataCollector, and getting tables back."""
+"""Running the collectors, and checking what they return."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-import mesa
-import numpy as np
-import pandas as pd
-
 from recommenders import InputError
+from recommenders.components.errors import naming
+from recommenders.components.family import is_ours
 from simulator.measures.collector import COLLECTORS, Collector, Measure, Row
-from simulator.measures.names import measure_of
+from simulator.measures.names import SEED, measure_of
+from simulator.measures.tables import Tables
+from simulator.measures.users import user_table
 
 if TYPE_CHECKING:
-    from simulator.model import SocialNetwork
+    from simulator.state.model_state import ModelState
 
 Reporters = Mapping[str, Callable[[Any], Any]]
 
 
 class Recorder:
-    def __init__(self, model: "SocialNetwork", reporters: Reporters, agent_reporters: Reporters):
+    def __init__(self, model: "ModelState", reporters: Reporters, agent_reporters: Reporters):
         own = model.settings.record.collectors
         # A built-in collector that the scenario lists runs with the scenario's parameters instead.
         built_in = [k for k in COLLECTORS.built_in.values() if k not in map(type, own)]
-        self._collectors = [*(kind() for kind in built_in), *own]
+        self._collectors = [*(kind() for kind in sorted(built_in, key=attrgetter("place"))), *own]
         self._reporters = reporters
-        self._user_tables: list[pd.DataFrame] = []
         self.measures: dict[str, dict[str, str]] = {}
         """The section, title and explanation of each measure that the run has."""
-        self._row = self._collect(model)
-        self.datacollector = mesa.DataCollector(
-            model_reporters={column: partial(self._read, column) for column in self._row},
-            agent_reporters=dict(agent_reporters),
-        )
-        self._store(model)
+        row = self._collect(model)
+        self.tables = Tables(list(row), agent_reporters)
+        self._store(model, row)
 
-    def record(self, model: "SocialNetwork") -> None:
+    def record(self, model: "ModelState") -> None:
         """Add a row for the model's present step, unless it has one."""
-        if self._row["step"] != model.steps:
-            row = self._collect(model)
-            for column in sorted(row.keys() - self.datacollector.model_vars.keys()):
-                raise InputError(
-                    f"a collector gives '{column}' at step {model.steps}, but not at step 0. "
-                    "Give every column from the start, as NaN while there is nothing to measure."
-                )
-            self._row = row
-            self._store(model)
+        if self.tables.rows[-1]["step"] != model.steps:
+            self._store(model, self._collect(model))
 
-    def metrics(self) -> pd.DataFrame:
-        # An interruption can leave the last row half stored.
-        stored = self.datacollector.model_vars
-        length = min(map(len, stored.values()))
-        return pd.DataFrame({name: _column(values[:length]) for name, values in stored.items()})
+    def _store(self, model: "ModelState", row: dict[str, Any]) -> None:
+        self.tables.add(model, row, user_table(model) if model.settings.record.users else None)
 
-    def user_metrics(self) -> pd.DataFrame:
-        if not self._user_tables:
-            raise InputError("no rows were recorded for users. Set record.users = true.")
-        return pd.concat(self._user_tables, ignore_index=True)
-
-    def _read(self, column: str, model: "SocialNetwork") -> Any:
-        return self._row.get(column, np.nan)
-
-    def _collect(self, model: "SocialNetwork") -> dict[str, Any]:
+    def _collect(self, model: "ModelState") -> dict[str, Any]:
         row: dict[str, Any] = {"step": model.steps}
         for collector in self._collectors:
-            # Not inherited: a subclass may read more.
-            if names := vars(type(collector)).get("depends_on"):
-                if not all(hasattr(model, name) for name in names):
+            name = type(collector).__name__
+            with naming(f"the collector '{collector.name}'"):
+                values = _values(collector, model)
+            for column in values if model.steps else ():
+                if column not in self.tables.model_vars and not is_ours(type(collector).__module__):
                     raise InputError(
-                        f"{type(collector).__name__}.depends_on must hold names of the model's "
-                        f'attributes, such as ("graph",), not {names!r}.'
+                        f"{name} gives '{column}' at step {model.steps}, but not at step 0. Give "
+                        "every column from the start, as NaN while there is nothing to measure."
                     )
-                values = model.reuse(collector.collect, *(getattr(model, name) for name in names))
-            else:
-                values = collector.collect(model)
-            if not hasattr(values, "items"):
-                raise InputError(
-                    f"{type(collector).__name__}.collect must return a value for each column, "
-                    f'such as {{"stars": 3}}, not {values!r}.'
-                )
             self._add(row, values, collector.section, collector.measures)
         reported = {name: report(model) for name, report in self._reporters.items()}
         self._add(row, reported, Collector.section, {})
+        row.setdefault(SEED, model.settings.seed)
         return row
 
     def _add(
@@ -95,39 +68,22 @@ class Recorder:
             measure = Measure(*measures.get(name, (name, "")))
             self.measures[name] = {"section": section, **measure._asdict()}
 
-    def _store(self, model: "SocialNetwork") -> None:
-        if model.settings.record.users:
-            self._user_tables.append(user_table(model))
-        self.datacollector.collect(model)
 
-
-def _column(values: list[Any]) -> pd.Series:
-    """Counts stay whole numbers, even where some are missing."""
-    column = pd.Series(values)
-    present = [value for value in values if not pd.isna(value)] if column.dtype == float else []
-    is_count = present and all(isinstance(value, int | np.integer) for value in present)
-    return column.astype("Int64") if is_count else column
-
-
-def user_table(model: "SocialNetwork") -> pd.DataFrame:
-    graph, communities = model.graph, model.communities
-    table = pd.DataFrame(
-        {
-            "step": model.steps,
-            "user": graph.labels,
-            "community": pd.Categorical.from_codes(communities.of_user, communities.names),
-            "group": model.groups,
-            "treated": model.treated,
-            "followees": graph.degrees("out"),
-            "followers": graph.degrees("in"),
-            "shown": model.lists.filled.sum(axis=1),
-            "accepted": model.accepted.sum(axis=1),
-            "receptions": pd.array([None] * graph.user_count, "Int64"),
-            "novelty": np.nan,
-        }
-    )
-    if model.spread:
-        counts = model.spread.counts
-        table["receptions"] = pd.array(counts.received, "Int64")
-        table["novelty"] = counts.novel / np.where(counts.received > 0, counts.received, np.nan)
-    return table.join(model.accuracy_by_user()[["ndcg", "map"]])
+def _values(collector: Collector, model: "ModelState") -> Row:
+    kind = type(collector)
+    # Not inherited: a subclass may read more.
+    if names := vars(kind).get("depends_on"):
+        if not all(hasattr(model, name) for name in names):
+            raise InputError(
+                f"{kind.__name__}.depends_on must hold names of the model's attributes, "
+                f'such as ("graph",), not {names!r}.'
+            )
+        values = model.reuse(collector.collect, *(getattr(model, name) for name in names))
+    else:
+        values = collector.collect(model)
+    if not hasattr(values, "items") or not all(isinstance(name, str) for name, _ in values.items()):
+        raise InputError(
+            f"{kind.__name__}.collect must return a value for each column, "
+            f'such as {{"stars": 3}}, not {values!r}.'
+        )
+    return dict(values.items())

@@ -1,88 +1,81 @@
 """The "who to follow" service: from today's network to everyone's list."""
 
 from collections import deque
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from recommenders import Communities, Graph, Links, Lists, Scores
+from recommenders import Communities, Graph, Links, Lists, Recommender, Reranker
+from recommenders.base import Fitted, pool_size, reranked
 from recommenders.candidates import CandidateFilter
+from recommenders.components.family import plugins_in
 from recommenders.kernels.compiled import Array
-from recommenders.randomness import stream
-from simulator.scenario import Scenario
-
-Value = TypeVar("Value")
+from recommenders.posts import numbering
+from simulator.state.cache import Cache
 
 
-class _Latest(Generic[Value]):
-    """Remembers one result, and what it was made from."""
-
-    def __init__(self) -> None:
-        self._held: tuple[Any, Value] | None = None
-
-    def get(
-        self, key: Any, make: Callable[[], Value], serves: Callable[[Value], bool] = lambda _: True
-    ) -> Value:
-        if self._held is None or self._held[0] != key or not serves(self._held[1]):
-            self._held = key, make()
-        return self._held[1]
-
-
-class FirstFit:
-    """The first step's scores and pools, for runs on one data set to share.
-
-    It keeps only the latest, so give it runs that are alike one after another.
-    """
-
-    def __init__(self) -> None:
-        self.scores: _Latest[Scores] = _Latest()
-        self.pool: _Latest[Lists] = _Latest()
-
-
+@dataclass
 class Service:
-    def __init__(self, settings: Scenario, communities: Communities, shared: FirstFit | None):
-        self._settings = settings
-        self._communities = communities
-        self._shared = shared
-        self._fitted: tuple[Graph, Scores] | None = None
-        self._refused: deque[Links] = deque(maxlen=settings.cooldown)
+    recommender: Recommender
+    reranker: Reranker
+    list_size: int
+    recommend_followers: bool
+    cooldown: int
+    shared: Cache | None
+    """Where runs on one data set share their first step's scores and pools."""
 
-    def lists(self, graph: Graph, step: int, audience: Array) -> Lists:
+    def __post_init__(self) -> None:
+        self._cache = Cache()
+        self._last: tuple[Fitted, Array] | None = None
+        """The latest fit, and who was present for it."""
+        self._refused: deque[Links] = deque(maxlen=self.cooldown)
+        # A plug-in's `refit` may write to the previous scores, which other runs would then get.
+        parts = plugins_in(self.recommender)
+        if any(getattr(type(part), "refit", None) is not Recommender.refit for part in parts):
+            self.shared = None
+
+    def lists(
+        self, graph: Graph, communities: Communities, audience: Array, seed: int, is_first: bool
+    ) -> Lists:
         """The lists for the users in the `audience` mask. Nobody else is scored."""
-        settings = self._settings
         if not audience.any():
-            return Lists.empty(graph.user_count, settings.list_size)
-        seed = stream(settings.seed, "recommending", step)
-        size = settings.reranker.pool_size(settings.list_size)
-        shared = self._shared if self._shared and step == 1 else FirstFit()
+            return Lists.empty(graph.user_count, self.list_size)
+        present, size = graph.present, pool_size(self.reranker, self.list_size)
+        shared = self.shared if self.shared and is_first else Cache()
 
-        fit = (graph, settings.recommender, seed)
-        scores = shared.scores.get(fit, lambda: self._fit(graph, seed))
-        self._fitted = graph, scores
-        pool = shared.pool.get(
-            (fit, settings.recommend_followers, audience.tobytes()),
-            lambda: scores.top(size, self._allowed(graph), np.flatnonzero(audience), seed),
-            serves=lambda held: held.candidates.shape[1] >= size,
-        )
-        return settings.reranker.rerank(
-            graph, pool.top(size), settings.list_size, self._communities, seed
-        )
+        fit = partial(self._fit, graph, seed)
+        fit = partial(shared.get, "scores", (graph, self.recommender, seed), fit)
+        fitted = self._cache.get("scores", (graph, self.recommender.uses_seed() and seed), fit)
+        self._last = fitted, present
+
+        # A shorter pool is cut from a longer one.
+        whose = (fitted, self.recommend_followers, audience.tobytes())
+        pools: list[Lists] = shared.get("pool", whose, list)
+        if not pools or pools[0].candidates.shape[1] < size:
+            users = np.flatnonzero(audience[present])
+            pools[:] = [fitted.top(size, self._allowed(graph), users, seed)]
+        arguments = pools[0].top(size), self.list_size, communities.among(present), seed
+        return reranked(self.reranker, fitted.graph, *arguments).among_all(present)
 
     def note_refusals(self, lists: Lists, accepted: Array) -> None:
         """Call once a step: refused links are hidden for `cooldown` steps."""
-        if self._settings.cooldown:
+        if self.cooldown:
             self._refused.append(lists.links(~accepted))
 
-    def _fit(self, graph: Graph, seed: int) -> Scores:
-        recommender = self._settings.recommender
-        if self._fitted is None:
-            return recommender.fit(graph, seed)
-        last_graph, scores = self._fitted
-        if graph is last_graph and not recommender.uses_seed():
-            return scores
-        return recommender.refit(graph, seed, scores)
+    def _fit(self, graph: Graph, seed: int) -> Fitted:
+        previous = None
+        if self._last is not None:
+            previous, were_present = self._last[0].scores, self._last[1]
+            if not np.array_equal(were_present, graph.present):
+                were_present = np.pad(were_present, (0, graph.user_count - len(were_present)))
+                previous = previous.carried_over(numbering(were_present)[graph.present])
+        return Fitted.of(self.recommender, graph.among_present, seed, previous)
 
     def _allowed(self, graph: Graph) -> CandidateFilter:
-        followers, hidden = self._settings.recommend_followers, sum(self._refused, Links.none())
-        return CandidateFilter.for_links(graph, recommend_followers=followers, hidden=hidden)
+        hidden = Links.joined(list(self._refused))
+        if graph.absent is not None:
+            hidden = hidden.renumbered(numbering(graph.present))
+        return CandidateFilter.for_links(
+            graph.among_present, recommend_followers=self.recommend_followers, hidden=hidden
+        )

@@ -5,12 +5,14 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from simulator.experiments.outputs import check_file
-from simulator.experiments.results import FIGURES, REPORT, Results, slug
+from simulator.experiments.results import REPORT, Results, slug
 from simulator.experiments.sweep.tables import write_tables
 from simulator.reports.run import panels, write_run_report
 from simulator.reports.style import save_figure, styled
 from simulator.reports.sweep import report_figures, write_sweep_report
 from simulator.reports.sweep_summary import Summary
+
+FIGURES = "figures"
 
 
 def redraw(folder: str | Path, figures: str | None = None, overwrite: bool = False) -> list[Path]:

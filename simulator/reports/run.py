@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from simulator.experiments.results import REPORT, Results
-from simulator.measures.names import measure_of
+from simulator.measures.names import SEED, measure_of
+from simulator.reports.notices import without_lists
 from simulator.reports.page import write_page
 from simulator.reports.style import styled
 
@@ -62,7 +63,10 @@ class Panel:
 
 def panels(metrics: pd.DataFrame, measures: dict[str, Any]) -> list[Panel]:
     """One for each measure that has something to show."""
-    by_step = metrics.set_index("step").select_dtypes(["number", "bool"]).astype(float)
+    by_step = metrics.drop(columns=[SEED] * (SEED not in measures), errors="ignore").set_index(
+        "step"
+    )
+    by_step = by_step.select_dtypes(["number", "bool"]).astype(float)
     by_step.loc[0, _OF_THE_STEP] = float("nan")
     lines: dict[str, dict[str, pd.Series]] = {}
     for column, values in by_step.items():
@@ -82,6 +86,7 @@ def write_run_report(results: Results) -> None:
             "run.html",
             results.folder / REPORT,
             manifest=results.manifest,
+            without_lists=without_lists(results.manifest, results.metrics["shown"].sum()),
             headline=[panel for panel in shown if panel.name in HEADLINE],
             sections=sections,
         )

@@ -11,6 +11,7 @@ from simulator.experiments.results import BESIDE_RANDOM, EFFECTS, EQUAL_LINKS, R
 from simulator.experiments.sweep.arms import describe
 from simulator.experiments.sweep.tables import OF_THE_STEP
 from simulator.reports import sweep_figures as figures
+from simulator.reports.notices import arms_without_lists
 from simulator.reports.page import number, write_page
 from simulator.reports.style import styled
 from simulator.reports.sweep_summary import Summary, name_of
@@ -123,6 +124,7 @@ def write_sweep_report(results: Results) -> None:
         write_page(
             "sweep.html",
             results.folder / REPORT,
+            without_lists=arms_without_lists(results.manifest),
             manifest=results.manifest,
             summary=summary,
             describe=describe,

@@ -156,6 +156,8 @@ def _change(table: dict[str, Any], key: str, value: Any) -> None:
         inner = table.get(parent := _spelling(table, parent))
         if isinstance(inner, Component):
             inner = inner.table(defaults=False)
+        elif isinstance(inner, type):
+            inner = {"name": inner}
         elif isinstance(inner, str):
             inner = as_table(inner)
         elif inner is None and value is None:

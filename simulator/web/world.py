@@ -30,7 +30,7 @@ def runs_of(settings: Scenario) -> dict[str, Scenario]:
 class World:
     def __init__(self, scenario: Source, changes: dict[str, Any] | None = None, **data: Any):
         self.name = scenario_name(scenario)
-        self.settings = load_scenario(scenario, changes)
+        self.settings = load_scenario(scenario, changes).seeded()
         """What a new tab starts from."""
         self.dataset = load_dataset(self.settings.data, **data)
         self.is_in_memory = bool(data)
@@ -48,7 +48,7 @@ class World:
 
     def model(self, settings: Scenario) -> SocialNetwork:
         communities = self._for_seed(settings.seed)[0]
-        return SocialNetwork(settings, dataset=self.dataset, communities=communities)
+        return SocialNetwork(settings.seeded(), dataset=self.dataset, communities=communities)
 
     def layout(self, settings: Scenario) -> Layout:
         return self._for_seed(settings.seed)[1]
@@ -59,7 +59,7 @@ class World:
         title = "" if provenance.synthetic.startswith("the network") else f"{provenance.title}: "
         return {
             "name": self.name,
-            "data": f"{title}{self.dataset.graph.user_count:,} users{posts}",
+            "data": f"{title}{self.dataset.graph.present.sum():,} users{posts}",
             "synthetic": provenance.synthetic,
             "notes": provenance.notes,
             "inMemory": self.is_in_memory,

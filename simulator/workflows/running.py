@@ -34,7 +34,7 @@ def run(
     and a second one at once. Then, or if a step fails, the finished steps are kept as partial.
     """
     began, name = time.perf_counter(), scenario_name(scenario)
-    settings = load_scenario(scenario, changes)
+    settings = load_scenario(scenario, changes).seeded()
     destination = Destination(name, results.RUN_FILES, out, overwrite)
     destination.choose(settings.data.files().values())
     model = SocialNetwork(settings, **model_arguments)
@@ -83,20 +83,24 @@ def store(model: SocialNetwork, finished: int, name: str, folder: Path, seconds:
     tables = {results.METRICS: model.metrics, results.LINKS: model.link_changes}
     if model.settings.record.users:
         tables[results.USER_METRICS] = model.user_metrics
+    if len(user_changes := model.user_changes):
+        tables[results.USER_CHANGES] = user_changes
     results.discard(folder)
     for file, table in tables.items():
-        write = write_long_csv if file == results.LINKS else write_csv
+        write = write_long_csv if file in (results.LINKS, results.USER_CHANGES) else write_csv
         write(table.iloc[: table["step"].searchsorted(finished, "right")], folder / file)
 
     communities = model.communities
+    sizes = np.bincount(communities.of_user[model.start.present], minlength=1)
     manifest = results.new_manifest("run", name, model.settings, model.dataset) | {
         "status": "complete" if finished >= model.settings.steps else "partial",
         "steps_finished": finished,
+        "first_list": model.first_list if (model.first_list or np.inf) <= finished else None,
         "seconds": round(seconds, 2),
         "communities": {
-            "count": communities.count,
+            "count": int(np.count_nonzero(sizes)),
             "merged_share": communities.merged_share,
-            "largest": int(np.bincount(communities.of_user, minlength=1).max()),
+            "largest": int(sizes.max()),
         },
         "agents": [f"{kind.__module__}:{kind.__qualname__}" for kind in model.agent_types],
         "measures": model.measures,

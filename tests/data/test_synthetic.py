@@ -18,7 +18,7 @@ from simulator.data.settings import DataSettings
 from simulator.data.synthetic.draws import apportion, numbered
 from simulator.data.synthetic.population import generate, planted_communities
 from simulator.data.synthetic.posts import with_synthetic_posts
-from simulator.data.synthetic.settings import SyntheticSettings
+from simulator.data.synthetic_settings import SyntheticSettings
 from tests.networks import networks
 
 SEED = 3

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
@@ -24,6 +24,8 @@ class Timeline:
     labels: list[str]
     users: pd.DataFrame
     """A row a user, and a column of text for each attribute."""
+    stays: pd.DataFrame
+    """For each user, the first and last step at which it was there: `start`, and `end` or NaN."""
     spells: pd.DataFrame
     """`source` and `target` as numbers, `weight`, `origin`, and the first and last step at which
     the link was there: `start`, and `end` or NaN. Sorted by link and time."""
@@ -95,11 +97,13 @@ def _gexf(timeline: Timeline) -> Iterator[str]:
         declared = "".join(f'<attribute id="{n}" title="{n}" type="string"/>' for n in names)
         yield f'<attributes class="{owner}" mode="static">{declared}</attributes>\n'
     yield "<nodes>\n"
-    for name, values in _nodes(timeline):
+    stays = timeline.stays.to_numpy().tolist()
+    for (name, values), (start, end) in zip(_nodes(timeline), stays, strict=True):
         given = "".join(
             f'<attvalue for="{key}" value={quoteattr(value)}/>' for key, value in values
         )
-        yield f"<node id={name} label={name}><attvalues>{given}</attvalues></node>\n"
+        when = f' start="{start:.0f}"' * (start > 0) + f' end="{end:.0f}"' * (not math.isnan(end))
+        yield f"<node id={name} label={name}{when}><attvalues>{given}</attvalues></node>\n"
     yield "</nodes>\n<edges>\n"
     names = list(map(quoteattr, timeline.labels))
     by_link = groupby(timeline.spells.itertuples(), lambda spell: (spell.source, spell.target))
@@ -127,7 +131,7 @@ def _graphml(timeline: Timeline) -> Iterator[str]:
     for owner, name, kind in keys:
         yield f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n'
     yield f'<graph edgedefault="{"directed" if timeline.directed else "undirected"}">\n'
-    for name, values in _nodes(timeline):
+    for name, values in compress(_nodes(timeline), timeline.stays["end"].isna()):
         given = "".join(f'<data key="{key}">{escape(value)}</data>' for key, value in values)
         yield f"<node id={name}>{given}</node>\n"
     names = list(map(quoteattr, timeline.labels))

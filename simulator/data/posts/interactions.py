@@ -1,5 +1,7 @@
 """From the rows of a posts table to a Corpus, and to the links that reposts and mentions make."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,10 +10,11 @@ import scipy.sparse as sp
 
 from recommenders import Links
 from recommenders.kernels.compiled import Array
-from recommenders.posts import Corpus, incidence
+from recommenders.posts import Corpus, Reposts, incidence
+from simulator.data.posts.platforms import RETWEET
 from simulator.data.posts.reposts import Lineage, signatures, trace
 from simulator.data.posts.rows import Posts
-from simulator.data.tabular.ids import as_index, number_together
+from simulator.data.tabular.ids import as_index, number_together, where
 from simulator.data.tabular.table import TEXT
 from simulator.data.tabular.times import span
 
@@ -36,23 +39,28 @@ def corpus_and_links(
     originals = _in_order(np.flatnonzero(is_original & is_known), lineage, post_tags)
     number = np.empty(count, np.int32)
     number[originals] = np.arange(len(originals))
+    mentioning = lineage.of_row[posts.mentions.rows]
+    own = (is_original & is_known)[mentioning]
+    mentions = incidence(number[mentioning[own]], mentioned[own], (len(originals), user_count))
+    times = None if posts.times is None else lineage.times
     corpus = Corpus(
         _with_made_up(lineage.ids.take(originals)),
         authors[originals],
-        None if posts.times is None else lineage.times[originals],
+        None if times is None else times[originals],
         as_index(hashtags.filter(used)),
         post_tags[originals],
-        incidence(number[original_of[reposts]], authors[reposts], (len(originals), user_count)),
+        Reposts(
+            number[original_of[reposts]],
+            authors[reposts],
+            None if times is None else times[reposts],
+        ),
+        mentions,
+        None if posts.texts is None else _texts(posts, lineage, originals),
     )
-
-    mentioning = lineage.of_row[posts.mentions.rows]
-    own = is_original[mentioning]
-    mentions = incidence(mentioning[own], mentioned[own], (count, user_count)).tocoo()
-    events = np.append(reposts, mentions.row)
-    targets = np.append(authors[original_of[reposts]], mentions.col).astype(np.int32)
-    links = Links(
-        authors[events], targets, None, None if posts.times is None else lineage.times[events]
-    )
+    links = corpus.interactions()
+    if times is not None:
+        mentioned_at = np.repeat(times[originals], np.diff(mentions.indptr))
+        links = replace(links, times=np.append(times[reposts], mentioned_at))
 
     table, when = posts.table, "no times" if posts.times is None else span(posts.times)
     table.note(
@@ -63,6 +71,36 @@ def corpus_and_links(
     table.count((~lineage.present[originals]).sum(), "missing originals, rebuilt from reposts")
     table.count((~is_original & ~is_known).sum(), "reposts of an unknown post and author, dropped")
     return corpus, links
+
+
+def first_appearances(
+    posts: Posts, user_count: int, users: Array, credited: Array, mentioned: Array
+) -> Array:
+    """When each user first wrote, reposted, was reposted or was mentioned. ∞ is never."""
+    times = np.full(len(users), -np.inf) if posts.times is None else posts.times
+    first = np.full(user_count + 1, np.inf)
+    for who, when in ((users, times), (credited, times), (mentioned, times[posts.mentions.rows])):
+        np.minimum.at(first, who, when)
+    return first[:-1]
+
+
+def _texts(posts: Posts, lineage: Lineage, originals: Array) -> pd.Index:
+    """Each original's text as first written. A missing one has that of its first repost."""
+    assert posts.texts is not None
+    original = lineage.originals[lineage.of_row]
+    tells = (original == lineage.of_row) | ~lineage.present[original]
+    if posts.times is not None:
+        tells &= posts.times == lineage.times[original]
+    rows = np.flatnonzero(tells & where(pc.is_valid(posts.texts)))
+    repeated = np.bincount(original[rows])[original[rows]] > 1
+    # Of several, the same one in any order of the rows.
+    rows[repeated] = rows[repeated][pc.sort_indices(posts.texts.take(rows[repeated])).to_numpy()]
+    row_of = np.full(len(lineage.ids), -1)
+    row_of[original[rows]] = rows
+    texts = posts.texts.take(np.ma.masked_less(row_of[originals], 0))
+    if not lineage.present[originals].all():
+        texts = pc.replace_substring_regex(texts, RETWEET.pattern + ":? *", "")
+    return as_index(texts)
 
 
 def _in_order(originals: Array, lineage: Lineage, tags: sp.csr_array) -> Array:

@@ -18,6 +18,7 @@ from simulator.data.tabular.layouts import VERSIONS
 from simulator.data.tabular.table import TEXT, Table
 
 RETWEET = re.compile(r"^RT (?P<handle>@\w+)")
+WHOLE_TEXT = "whole_text"
 _BATCH_ROWS = 1 << 14
 _LOOK_AHEAD = 100
 # What tells the API's records from someone's own table.
@@ -37,6 +38,7 @@ class Post(NamedTuple):
     """Only where the record has no field for hashtags and mentions."""
     edit_history_tweet_ids: list[str] | None = None
     """Only where it was edited."""
+    whole_text: str | None = None
 
 
 class Follow(NamedTuple):
@@ -116,6 +118,8 @@ def _stream(path: Path, convert: Converter, what: str) -> Table:
         raise InputError(f"{path} holds no {what} that were not deleted.")
     columns = dict(zip(read.column_names, read.columns, strict=True))
     line = columns.pop("line")
+    if WHOLE_TEXT in columns and columns[WHOLE_TEXT].null_count == len(read):
+        del columns[WHOLE_TEXT], columns["text"]
     if columns["timestamp"].null_count == len(read):
         del columns["timestamp"]  # v2 gives times only when asked.
     table = Table(path, columns, lambda row: line[row].as_py(), handles=found.handles)
@@ -165,9 +169,9 @@ def _twitter_v1(tweet: Record, found: Found) -> Iterator[Post]:
     entities = whole.get("entities") or {}
     hashtags = [str(tag["text"]) for tag in entities.get("hashtags") or ()]
     mentions = [_user(user, found) for user in entities.get("user_mentions") or ()]
-    text = None if entities else whole.get("full_text") or whole.get("text")
+    text = whole.get("full_text") or whole.get("text")
     versions = _edits((tweet.get("edit_history") or {}).get("edit_tweet_ids"))
-    yield Post(*own, None, None, hashtags, mentions, text, versions)
+    yield Post(*own, None, None, hashtags, mentions, None if entities else text, versions, text)
 
 
 def _twitter_v2(record: Record, found: Found) -> Iterator[Post]:
@@ -188,7 +192,8 @@ def _tweet_v2(tweet: Record, included: dict[str, Record], found: Found) -> Itera
     entities = whole.get("entities") or {}
     hashtags = [str(tag["tag"]) for tag in entities.get("hashtags") or ()]
     mentions = [_user(user, found) for user in entities.get("mentions") or ()]
-    text = None if entities else whole.get("text")
+    written = whole.get("text")
+    text = None if entities else written
     for reference in tweet.get("referenced_tweets") or ():
         if reference["type"] == "retweeted":
             original = included.get(reference["id"], reference)
@@ -196,9 +201,9 @@ def _tweet_v2(tweet: Record, included: dict[str, Record], found: Found) -> Itera
                 yield from _tweet_v2(original, {}, found)
             named = RETWEET.match(tweet.get("text") or "")
             credited = original.get("author_id") or (named and named["handle"])
-            yield Post(*own, _id(reference), credited, hashtags, None, text)
+            yield Post(*own, _id(reference), credited, hashtags, None, text, None, written)
             return
-    yield Post(*own, None, None, hashtags, mentions, text, _edits(tweet.get(VERSIONS)))
+    yield Post(*own, None, None, hashtags, mentions, text, _edits(tweet.get(VERSIONS)), written)
 
 
 def _created(event: Record, found: Found, *collections: str) -> Iterator[tuple[str, Record]]:
@@ -226,7 +231,8 @@ def _jetstream_posts(event: Record, found: Found) -> Iterator[Post]:
         hashtags = [str(each["tag"]) for each in features if "tag" in each]
         hashtags += map(str, record.get("tags") or ())
         mentions = [str(each["did"]) for each in features if "did" in each]
-        yield Post(*own, None, None, hashtags, mentions, None if hashtags else record.get("text"))
+        text = record.get("text")
+        yield Post(*own, None, None, hashtags, mentions, None if hashtags else text, None, text)
 
 
 def _jetstream_follows(event: Record, found: Found) -> Iterator[Follow]:

@@ -18,7 +18,7 @@ from simulator.data.posts.items import (
     read_lists,
     with_mentions_in,
 )
-from simulator.data.posts.platforms import RETWEET, read_platform_posts
+from simulator.data.posts.platforms import RETWEET, WHOLE_TEXT, read_platform_posts
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.ids import Ids, number_together, read_ids, where
 from simulator.data.tabular.layouts import CONTENT, POSTS, VERSIONS
@@ -45,6 +45,7 @@ class Posts:
     repost_of_users: Ids
     hashtags: Items
     mentions: Items
+    texts: pa.Array | None
 
 
 def read_posts(source: Any, settings: DataSettings) -> Posts:
@@ -65,7 +66,8 @@ def read_posts(source: Any, settings: DataSettings) -> Posts:
         credited = (credited + named)[np.arange(len(table)) + len(table) * unsaid].in_use()
         mentions = with_mentions_in(text, (reposted < 0) & (credited.codes < 0), mentions)
     mentions = Items(mentions.rows, _without_placeholders(mentions.ids, users, _NOTHING))
-    posts = Posts(table, ids, own, reposted, users, times, credited, tags, mentions)
+    whole = table.columns[WHOLE_TEXT].combine_chunks() if WHOLE_TEXT in table.columns else text
+    posts = Posts(table, ids, own, reposted, users, times, credited, tags, mentions, whole)
     return _with_handles_resolved(posts, settings.handles)
 
 

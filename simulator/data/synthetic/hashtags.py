@@ -11,7 +11,7 @@ from recommenders.kernels.hashing import uniform
 from recommenders.posts import incidence
 from recommenders.randomness import stream
 from simulator.data.synthetic.draws import below, draws, numbered, starts_of
-from simulator.data.synthetic.settings import SyntheticSettings
+from simulator.data.synthetic_settings import SyntheticSettings
 
 # Set by the hashtags of conover2010.
 ZIPF_EXPONENT = 1.35

@@ -15,7 +15,7 @@ from recommenders.kernels.compiled import Array, helper, in_parallel, kernel, sh
 from recommenders.kernels.hashing import uniform
 from recommenders.randomness import stream
 from simulator.data.synthetic.draws import HISTORY, apportion, below, normals, starts_of
-from simulator.data.synthetic.settings import SyntheticSettings
+from simulator.data.synthetic_settings import SyntheticSettings
 
 # Log-normal spreads and their correlation, set by the degrees of twitter_1month.
 ACTIVITY_SPREAD = 1.25

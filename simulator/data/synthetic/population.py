@@ -8,7 +8,7 @@ from simulator.data.dataset import Population, Provenance
 from simulator.data.synthetic.draws import apportion, draws, numbered, shuffled
 from simulator.data.synthetic.network import grow
 from simulator.data.synthetic.posts import draw_posts, posts_note
-from simulator.data.synthetic.settings import SyntheticSettings
+from simulator.data.synthetic_settings import SyntheticSettings
 
 GROUPS = pd.Series(["majority", "minority"])
 

@@ -3,15 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+import scipy.sparse as sp
 
 from recommenders import Communities, Graph, Links
 from recommenders.kernels.compiled import Array
-from recommenders.posts import Corpus, incidence
+from recommenders.posts import Corpus, Reposts, incidence
 from simulator.data.dataset import Population
 from simulator.data.synthetic.draws import HISTORY, apportion, draws, normals, numbered, shuffled
 from simulator.data.synthetic.hashtags import draw_hashtags
 from simulator.data.synthetic.reposts import draw_reposters
-from simulator.data.synthetic.settings import SyntheticSettings
+from simulator.data.synthetic_settings import SyntheticSettings
 
 # Log-normal, set by how unevenly the users of conover2010 post.
 ACTIVITY_SPREAD = 1.9
@@ -41,11 +42,15 @@ def with_synthetic_posts(
         notes.append(posts_note(corpus))
         synthetic = "the network and the posts" if "network" in synthetic else "the posts"
     provenance = replace(population.provenance, synthetic=synthetic, notes=notes)
-    return replace(population, corpus=corpus, provenance=provenance)
+    # A generated post does not make a real user appear.
+    roster = population.roster and population.roster._replace(
+        first_posts=np.full(len(population.labels), np.inf)
+    )
+    return replace(population, corpus=corpus, provenance=provenance, roster=roster)
 
 
 def posts_note(corpus: Corpus) -> str:
-    return f"Generated {len(corpus):,} synthetic posts and {corpus.reposters.nnz:,} reposts."
+    return f"Generated {len(corpus):,} synthetic posts and {len(corpus.reposts):,} reposts."
 
 
 def draw_posts(
@@ -72,4 +77,7 @@ def draw_posts(
 
     hashtags, tags = draw_hashtags(authors, community, settings, seed)
     reposters = draw_reposters(authors, followers, community, settings, seed)
-    return Corpus(numbered("p", posts), authors, times, hashtags, tags, reposters)
+    reposted, users_reposting = reposters.tocoo().coords
+    reposts = Reposts(reposted, users_reposting, times[reposted])
+    mentions = sp.csr_array((posts, users), dtype=bool)
+    return Corpus(numbered("p", posts), authors, times, hashtags, tags, reposts, mentions)

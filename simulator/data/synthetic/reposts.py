@@ -9,7 +9,7 @@ from recommenders.kernels.search import row_holds
 from recommenders.posts import incidence
 from recommenders.randomness import stream
 from simulator.data.synthetic.draws import apportion, below, normals, starts_of
-from simulator.data.synthetic.settings import SyntheticSettings
+from simulator.data.synthetic_settings import SyntheticSettings
 
 # Log-normal, so that as in conover2010 most posts get next to none and a few get hundreds.
 APPEAL_SPREAD = 1.6

@@ -13,11 +13,13 @@ from recommenders import InputError
 from recommenders.components.errors import unknown
 from recommenders.components.family import Component, as_table
 from recommenders.components.settings import plain_name
+from simulator.behaviour.agent_settings import AGENTS
 from simulator.experiments.sweep.design import ARM, MOST_RUNS, Design
 from simulator.scenario import Scenario
-from simulator.setup.catalogue import FAMILIES
+from simulator.setup import catalogue
 from simulator.setup.scenario_file import load_scenario
 
+FAMILIES = catalogue.FAMILIES | {"agent": AGENTS}
 Labels = dict[str, str]
 """An arm's value of each swept key that applies to it, as text."""
 
@@ -129,6 +131,8 @@ def _labels(key: str, values: list[Any]) -> list[str]:
 
 
 def _label(value: Any, depth: int = 1) -> str:
+    if isinstance(value, type):
+        return f"{value.__module__}:{value.__qualname__}"
     if isinstance(value, Path):
         return "/".join(value.parts[-depth:])
     if isinstance(value, Mapping):
@@ -153,10 +157,13 @@ def _sets(own: Mapping[str, Any], key: str) -> bool:
 def _chosen(base: Scenario, changes: Mapping[str, Any], part: str) -> type[Component] | None:
     """The class that a part of the scenario has after the changes, if it is a component."""
     old = getattr(base, part, None)
-    if not isinstance(old, Component):
+    if not isinstance(old, Component) and part != "agent":
         return None
-    name = changes.get(f"{part}.name") or as_table(changes.get(part) or {}).get("name")
-    return FAMILIES[part].find(str(name)) if name else type(old)
+    given = changes.get(part) or {}
+    name = changes.get(f"{part}.name") or (
+        given if isinstance(given, type) else as_table(given).get("name")
+    )
+    return FAMILIES[part].find(name) if name else old and type(old)
 
 
 def _has_parameter(base: Scenario, changes: Mapping[str, Any], key: str) -> bool:
@@ -177,7 +184,7 @@ def _with_shared_parameters(base: Scenario, changes: dict[str, Any]) -> dict[str
     kept: dict[str, Any] = {}
     for part in FAMILIES:
         new = _chosen(base, changes, part)
-        if new and f"{part}.name" in changes:
+        if new and f"{part}.name" in changes and getattr(base, part):
             old = getattr(base, part)
             shared = next(kind for kind in new.__mro__ if isinstance(old, kind))
             names = old.model_fields_set & getattr(shared, "model_fields", {}).keys()

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
+from recommenders.evaluation.significance import student_margin
 from recommenders.kernels.compiled import Array
 
 ONE_REPLICATE, NO_VARIATION = "one replicate", "the same in every replicate"
@@ -30,8 +30,8 @@ def estimate(samples: Array, confidence: float) -> Estimate:
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = np.where(known, samples, 0).sum(axis=0) / count
         spread = np.sqrt((np.where(known, samples - mean, 0) ** 2).sum(axis=0) / (count - 1))
-        margin = stdtrit(count - 1, (1 + confidence) / 2) * spread / np.sqrt(count)
-    # Rounding is not luck.
+        margin = student_margin(spread, count, confidence)
+    # Rounding is not random variation.
     return Estimate(mean, np.where(spread > 1e-12 * np.abs(mean), margin, np.nan), count)
 
 

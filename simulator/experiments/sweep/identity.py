@@ -17,11 +17,12 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from recommenders.components.family import Component
-from recommenders.components.settings import Settings
+from recommenders.components.family import is_ours, plugins_in
+from recommenders.posts import PostsSoFar
 from recommenders.rerankers.weak_ties import NoReranker, SwapReranker
+from simulator.behaviour.agent_settings import AgentSettings
 from simulator.data.dataset import Dataset, Provenance
-from simulator.scenario import Scenario, agent_class
+from simulator.scenario import Scenario
 
 
 def digest(value: Any) -> str:
@@ -37,11 +38,15 @@ def data_digest(dataset: Dataset) -> str:
 
 
 def _pieces(value: Any) -> Iterator[Any]:
-    if isinstance(value, Provenance):
+    # The posts so far follow from the rest.
+    if isinstance(value, Provenance | PostsSoFar):
         return
     if is_dataclass(value):
         for field in fields(value):
             yield from _pieces(getattr(value, field.name))
+    elif isinstance(value, tuple):
+        for part in value:
+            yield from _pieces(part)
     elif sp.issparse(value):
         for part in (value.shape, value.indptr, value.indices, value.data):
             yield from _pieces(part)
@@ -73,22 +78,10 @@ def settings_table(settings: Scenario) -> dict[str, Any]:
 
 def own_classes(settings: Scenario) -> list[type]:
     """The classes of a run that are not part of weakties."""
-    found = [agent_class(settings.agent)] if settings.agent else []
-    return [kind for kind in (*found, *_components(settings)) if not _is_ours(kind.__module__)]
-
-
-def _is_ours(module: str) -> bool:
-    return module.partition(".")[0] in ("recommenders", "simulator")
-
-
-def _components(value: Any) -> Iterator[type]:
-    if isinstance(value, Component):
-        yield type(value)
-    if isinstance(value, Settings):
-        value = dict(value)
-    if isinstance(value, dict | tuple):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _components(inner)
+    return [
+        part.kind if isinstance(part, AgentSettings) else type(part)
+        for part in plugins_in(settings)
+    ]
 
 
 def own_sources(classes: Collection[type]) -> dict[str, bytes]:
@@ -138,7 +131,7 @@ def is_installed(module: ModuleType) -> bool:
     file = Path(getattr(module, "__file__", None) or "")
     in_library = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
     is_standard = module.__name__.partition(".")[0] in sys.stdlib_module_names
-    return in_library or is_standard or _is_ours(module.__name__)
+    return in_library or is_standard or is_ours(module.__name__)
 
 
 def code_digest(classes: Collection[type]) -> str:

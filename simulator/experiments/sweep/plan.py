@@ -18,6 +18,7 @@ from simulator.experiments.sweep.design import load_design
 from simulator.scenario import Scenario
 from simulator.setup import preparation
 from simulator.setup.scenario_file import Source, scenario_name
+from simulator.state.cache import Cache
 
 
 @dataclass(frozen=True)
@@ -36,20 +37,20 @@ class Datasets:
 
     def __init__(self, in_memory: Mapping[str, Any]) -> None:
         self._in_memory = in_memory
-        self._latest: tuple[DataSettings, Dataset] | None = None
+        self._latest = Cache()
         self.digests: dict[DataSettings, str] = {}
         self.files: set[Path] = set()
 
     def load(self, settings: DataSettings) -> Dataset:
-        if self._latest is None or self._latest[0] != settings:
-            self._latest = None
-            dataset = load_dataset(settings, **self._in_memory)
-            digest = identity.data_digest(dataset)
-            if self.digests.setdefault(settings, digest) != digest:
-                raise InputError(f"{dataset.provenance.title} has changed since the sweep began.")
-            self.files.update(dataset.provenance.files)
-            self._latest = settings, dataset
-        return self._latest[1]
+        return self._latest.get("data", [settings], lambda: self._read(settings))
+
+    def _read(self, settings: DataSettings) -> Dataset:
+        dataset = load_dataset(settings, **self._in_memory)
+        digest = identity.data_digest(dataset)
+        if self.digests.setdefault(settings, digest) != digest:
+            raise InputError(f"{dataset.provenance.title} has changed since the sweep began.")
+        self.files.update(dataset.provenance.files)
+        return dataset
 
 
 class Plan:
@@ -85,13 +86,11 @@ class Plan:
         """Arms that share their data. Returns the manifest that describes it."""
         with blaming(arms[0].labels if arms[0].settings.data != base.data else {}):
             dataset = self.datasets.load(arms[0].settings.data)
-        communities = {}
+        found = Cache()
         for arm in arms:
-            search = (arm.settings.communities, arm.settings.seed)
-            if search not in communities:
-                communities = {search: preparation.find_communities(arm.settings, dataset)}
+            communities = preparation.find_communities(arm.settings, dataset, found)
             with blaming(arm.labels):
-                preparation.check(arm.settings, dataset, communities[search])
+                preparation.check(arm.settings, dataset, communities)
         shown = base.model_copy(update={"data": arms[0].settings.data, "sweep": {}})
         return new_manifest("sweep", name, shown, dataset)
 

@@ -34,6 +34,7 @@ def store_run(folder: Path, run: Run, finished: Finished) -> None:
         "scenario": settings_table(run.settings),
         "data": run.data,
         "seconds": round(finished.seconds, 3),
+        "first_list": finished.first_list,
         "measures": finished.measures,
         "metrics": finished.metrics,
     }

@@ -51,12 +51,15 @@ def write_tables(folder: Path, manifest: dict[str, Any]) -> SweepResults:
     sweep, keys = manifest["sweep"], store.run_keys(manifest)
     described: dict[str, Any] = {}
     done: set[str] = set()
+    without_lists: set[str] = set()
 
     def gathered(which: str) -> pd.DataFrame:
         columns: dict[str, list[Any]] = {key: [] for key in [*sweep["keys"], REPLICATE, "step"]}
         for labels, key in _runs_in_order(sweep, which):
             if record := store.read_run(folder, key):
                 done.add(key)
+                if not record.get("first_list", True):
+                    without_lists.add(key)
                 described.update(record["measures"])
                 _append(columns, labels, record["metrics"])
         return pd.DataFrame({name: pd.array(values) for name, values in columns.items()})
@@ -71,6 +74,7 @@ def write_tables(folder: Path, manifest: dict[str, Any]) -> SweepResults:
     status = "complete" if done == keys else "partial"
     counts = {"runs": len(keys), "runs_finished": len(done)}
     manifest = manifest | counts | {"status": status, "measures": described}
+    manifest["runs_without_lists"] = sorted(without_lists)
     write_manifest(manifest, folder)
     return SweepResults(folder, manifest)
 

@@ -5,17 +5,18 @@ import os
 import threading
 import time
 import traceback
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from recommenders import Communities, InputError
+from recommenders import InputError
 from simulator.data.dataset import Dataset
 from simulator.experiments.sweep.plan import Run
-from simulator.platform.service import FirstFit
+from simulator.measures.names import SEED
 from simulator.setup import preparation
+from simulator.state.cache import Cache
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Finished:
     measures: dict[str, dict[str, str]]
     user_metrics: pd.DataFrame | None
     seconds: float
+    first_list: int | None
 
 
 @dataclass(frozen=True)
@@ -39,39 +41,29 @@ class NeedsData:
 Outcome = Finished | Failed | NeedsData
 
 
-@dataclass
-class _Held:
-    """What the latest run leaves for the next."""
-
-    digest: str
-    dataset: Dataset
-    communities: dict[Any, Communities] = field(default_factory=dict)
-    first_fit: FirstFit = field(default_factory=FirstFit)
-
-
-_held: list[_Held] = []
+_shared = Cache()
+"""What the latest run leaves for the next: its data, communities and first fit."""
 # Two sweeps may share one of Dask's workers.
 _one_at_a_time = threading.Lock()
 
 
 def forget() -> None:
     with _one_at_a_time:
-        _held.clear()
+        _shared.clear()
 
 
 def perform(run: Run, dataset: Dataset | None, threads: int | None) -> Outcome:
     """`threads` is None in the caller's own process, which keeps its own limits."""
     with _one_at_a_time:
-        if not _held or _held[0].digest != run.data:
-            _held.clear()
-            if dataset is None:
-                return NeedsData()
-            _held.append(_Held(run.data, dataset))
+        if dataset is not None:
+            _shared.clear()
+        if (held := _shared.get("data", [run.data], lambda: dataset)) is None:
+            return NeedsData()
         if threads:
             os.environ["WEAKTIES_THREADS"] = str(threads)
         try:
             with threadpool_limits(threads):
-                return _simulate(run, _held[0])
+                return _simulate(run, held)
         except InputError as error:
             return Failed(str(error))
         except (Exception, SystemExit) as error:
@@ -81,24 +73,19 @@ def perform(run: Run, dataset: Dataset | None, threads: int | None) -> Outcome:
             gc.collect()
 
 
-def _simulate(run: Run, held: _Held) -> Finished:
+def _simulate(run: Run, dataset: Dataset) -> Finished:
     # The process that plans a sweep, or draws its report, has no use for Mesa.
     from simulator.model import SocialNetwork
 
     began, settings = time.perf_counter(), run.settings
-    search = (settings.communities, settings.seed)
-    if search not in held.communities:
-        held.communities = {search: preparation.find_communities(settings, held.dataset)}
-    model = SocialNetwork(
-        settings,
-        dataset=held.dataset,
-        communities=held.communities[search],
-        first_fit=held.first_fit,
-    )
+    communities = preparation.find_communities(settings, dataset, _shared)
+    model = SocialNetwork(settings, dataset=dataset, communities=communities, shared=_shared)
     model.run_model()
     metrics = {
         str(name): column.astype(object).where(column.notna(), None).tolist()
         for name, column in model.metrics.items()
+        # The replicate tells the seed.
+        if name != SEED or name in model.measures
     }
     users = model.user_metrics if settings.record.users else None
-    return Finished(metrics, model.measures, users, time.perf_counter() - began)
+    return Finished(metrics, model.measures, users, time.perf_counter() - began, model.first_list)

@@ -69,11 +69,10 @@ def command(
         raise InputError(f"--plot must end in .png, .svg or .pdf, not '{plot.name}'.")
     data = as_nested(each.removeprefix("data.") for each in settings or ())
     named = [Path(str(data[key])) for key in data if f"data.{plain_name(key)}" in PATH_KEYS]
-    files = [p.expanduser().resolve() for p in (edges, test, users, out, plot, *named) if p]
+    taken = [path.expanduser() for path in (edges, test, users, *named) if path]
     for path in filter(None, (out, plot)):
-        if files.count(path.resolve()) > 1:
-            raise InputError(f"{path} is named twice. Each output needs a file of its own.")
-        check_file(path, overwrite)
+        check_file(path, overwrite, taken)
+        taken.append(path)
 
     with Console(stderr=True).status("") as status:
         evaluation = evaluate(

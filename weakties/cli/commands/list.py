@@ -12,6 +12,7 @@ def command(
     from recommenders.components.errors import unknown
     from recommenders.components.family import Component, import_class
     from recommenders.components.settings import plain_name
+    from simulator.behaviour.agent_settings import AGENTS
     from simulator.data.named import NAMED
     from simulator.measures.collector import COLLECTORS
     from simulator.setup.catalogue import FAMILIES, parameters, scenario_summaries
@@ -19,7 +20,9 @@ def command(
 
     families = FAMILIES | {"record.collectors": COLLECTORS}
     if name is not None:
-        own = import_class(name, Component) if ":" in name else None
+        own: type | None = import_class(name, object) if ":" in name else None
+        if own and not issubclass(own, Component):
+            families, own = {"agent": AGENTS}, AGENTS.find(own)
         name = name if own else plain_name(name)
         keys = [
             key

@@ -27,6 +27,7 @@ def command(
     --set takes a scenario's keys, such as data.columns.source=fan or data.users=users.csv.
     """
     from recommenders import RECOMMENDERS, RERANKERS, InputError
+    from recommenders.base import pool_size, reranked
     from simulator.data.loading import load_dataset
     from simulator.data.writing import write_long_csv
     from simulator.experiments.outputs import check_file
@@ -53,11 +54,11 @@ def command(
         say(note, "dim", aside=True)
 
     k, seed, followers = settings.list_size, settings.seed, settings.recommend_followers
-    graph, size = dataset.graph, settings.reranker.pool_size(k)
+    graph, size = dataset.graph.among_present, pool_size(settings.reranker, k)
     lists = settings.recommender.recommend(graph, size, seed=seed, recommend_followers=followers)
     if settings.reranker.name != "none":
-        communities = find_communities(settings, dataset)
-        lists = settings.reranker.rerank(graph, lists, k, communities, seed)
+        communities = find_communities(settings, dataset).among(dataset.graph.present)
+        lists = reranked(settings.reranker, graph, lists, k, communities, seed)
     table = lists.to_frame(graph.labels)
     write_long_csv(table, out)
     say(f"Wrote {len(table):,} recommendations for {lists.filled[:, 0].sum():,} users to {out}")

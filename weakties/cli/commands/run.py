@@ -49,6 +49,7 @@ def command(
 
 def _summarise(results: "Results") -> None:
     from simulator.experiments.results import REPORT
+    from simulator.reports.notices import without_lists
     from simulator.reports.page import number
     from simulator.reports.run import HEADLINE, panels
     from weakties.cli.terminal import say, show_table
@@ -63,6 +64,8 @@ def _summarise(results: "Results") -> None:
     show_table(["measure", "first", "last", "change"], rows)
     if manifest["data"]["synthetic"]:
         say(f"Synthetic data: the simulator generated {manifest['data']['synthetic']}.")
+    if notice := without_lists(manifest, results.metrics["shown"].sum()):
+        say(notice, "yellow")
     done, asked = manifest["steps_finished"], manifest["scenario"]["steps"]
     if manifest["status"] == "partial":
         say(f"Stopped after step {done} of {asked}. The results are marked as partial.", "yellow")

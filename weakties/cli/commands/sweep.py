@@ -95,6 +95,7 @@ def _list_runs(sweep: "Sweep") -> None:
 
 def _summarise(results: "SweepResults") -> None:
     from simulator.experiments.results import EFFECTS, MANIFEST, REPORT
+    from simulator.reports.notices import arms_without_lists
     from simulator.reports.sweep import effect_rows, effect_text
     from simulator.reports.sweep_summary import Summary
     from weakties.cli.terminal import say, show_table
@@ -112,6 +113,8 @@ def _summarise(results: "SweepResults") -> None:
         show_table(["arm minus its control", *shown], cells)
     if manifest["data"]["synthetic"]:
         say(f"Synthetic data: the simulator generated {manifest['data']['synthetic']}.")
+    if notice := arms_without_lists(manifest):
+        say(notice, "yellow")
     if failures := manifest["failures"]:
         where = results.folder / MANIFEST
         say(f"{len(failures)} of {manifest['runs']} runs failed. {where} has the details.", "red")

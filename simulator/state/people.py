@@ -1,0 +1,168 @@
+"""The users as arrays with a row each: who is present, and what rules and agents declare."""
+
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recommenders import InputError
+from recommenders.components.settings import Declaration, Settings
+from recommenders.kernels.compiled import Array, as_input
+from simulator.history import JOINING, LEAVING, as_text
+
+
+@dataclass(frozen=True)
+class PerUser(Declaration):
+    """Declares, in the class of an agent or a rule, an array with a value for each user.
+
+    With `opinion = PerUser(0.0)`, `agent.opinion` is the agent's row of `model.people.opinion`.
+    The array has the type of `start`: true or false, whole numbers, or numbers.
+    """
+
+    start: bool | int | float
+
+    def __post_init__(self) -> None:
+        if np.ndim(self.start) or np.asarray(self.start).dtype.kind not in "bif":
+            raise InputError(f"PerUser takes a number, True or False, not {self.start!r}.")
+
+    def __get__(self, agent: Any, owner: type | None = None) -> Any:
+        if agent is not None and not isinstance(agent, Settings):
+            # `UserAgent.__getattr__` reads the row, for a rule's arrays and its own alike.
+            raise AttributeError("a PerUser value exists once `super().__init__` has run.")
+        return self
+
+
+def declarations(kind: type) -> dict[str, PerUser]:
+    members = {name: value for base in reversed(kind.__mro__) for name, value in vars(base).items()}
+    return {name: value for name, value in members.items() if isinstance(value, PerUser)}
+
+
+class People:
+    """Every user of the data has a row from the start, and counts while it is present."""
+
+    def __init__(self, labels: pd.Index, present: Array) -> None:
+        self.present = present.copy()
+        self.has_left = np.zeros(len(labels), bool)
+        self.arrays: dict[str, Array] = {}
+        self._starts: dict[str, Any] = {}
+        self._labels_of_data = labels
+        self._added: dict[str, tuple[Hashable, int]] = {}
+        """By the label as text: the label, and its row."""
+        self._changes: list[tuple[int, str, Array]] = []
+
+    def __len__(self) -> int:
+        return len(self.present)
+
+    def declare(self, kind: type, taken: Collection[str]) -> None:
+        """Make the arrays that a class declares. Two classes may share one."""
+        for name, declared in declarations(kind).items():
+            start = np.asarray(declared.start)
+            if name in taken or name.startswith("_") or name == "has_left":
+                raise InputError(f"{kind.__name__}.{name}: that name is taken. Choose another.")
+            if name not in self.arrays:
+                self._starts[name], self.arrays[name] = start, np.full(len(self), start)
+            elif repr(start) != repr(self._starts[name]):
+                raise InputError(
+                    f"{kind.__name__}.{name} starts at {declared.start!r}, but another class "
+                    f"declares it with {self._starts[name].item()!r}."
+                )
+
+    def assign(self, name: str, rows: Any, values: Any) -> None:
+        array, given = self.arrays[name], np.asarray(values)
+        if given.dtype.kind not in "biuf" or (
+            array.dtype.kind != "f" and (given != given.astype(array.dtype)).any()
+        ):
+            raise InputError(
+                f"`{name}` is PerUser({self._starts[name].item()!r}), and cannot hold "
+                f"{values!r}. For any number, declare PerUser(0.0)."
+            )
+        array[rows] = given
+
+    def row_of(self, label: Hashable) -> int:
+        if label in self._labels_of_data:
+            return self._labels_of_data.get_loc(label)
+        if (added := self._added.get(str(label))) and added[0] == label:
+            return added[1]
+        raise InputError(f"there is no user {label!r}.")
+
+    def add(self, label: Hashable | None, step: int) -> int:
+        """A new row, which is present. Without a label it gets one like `added 1`."""
+        if label is None:
+            number = len(self._added) + 1
+            while self._is_taken(label := f"added {number}"):
+                number += 1
+        elif self._is_taken(str(label)):
+            raise InputError(f"there is a user {label!r} already, or there was or will be.")
+        row = len(self)
+        self._added[str(label)] = label, row
+        self.present, self.has_left = (
+            np.append(self.present, False),
+            np.append(self.has_left, False),
+        )
+        for name, array in self.arrays.items():
+            self.arrays[name] = np.append(array, self._starts[name])
+        self.admit(np.array([row]), step)
+        return row
+
+    def admit(self, rows: Array, step: int) -> None:
+        self.present[rows] = True
+        self._changes.append((step, JOINING, rows))
+
+    def remove(self, row: int, step: int) -> None:
+        if self.present[row]:
+            self._changes.append((step, LEAVING, np.array([row])))
+        self.present[row], self.has_left[row] = False, True
+
+    def labels(self) -> pd.Index:
+        added = pd.Index([label for label, _ in self._added.values()], tupleize_cols=False)
+        return self._labels_of_data.append(added) if len(added) else self._labels_of_data
+
+    def changes(self) -> tuple[Array, Array, Array]:
+        """The step, the kind and the row of each arrival and departure, in order."""
+        steps, kinds, rows = zip(*self._changes, (0, "", np.empty(0, int)), strict=True)
+        sizes = list(map(len, rows))
+        return np.repeat(steps, sizes), np.repeat(kinds, sizes), np.concatenate(rows)
+
+    def _is_taken(self, text: str) -> bool:
+        return text in self._added or text in self._texts
+
+    @cached_property
+    def _texts(self) -> pd.Index:
+        return as_text(self._labels_of_data)
+
+
+class PeopleView:
+    """`model.people`: each declared array by its name, and `present`."""
+
+    _people: People
+    _writable: Collection[str]
+
+    def __init__(self, people: People, writable: Collection[str]) -> None:
+        vars(self).update(_people=people, _writable=writable)
+
+    @property
+    def present(self) -> Array:
+        """Whether each user has appeared, and has not left."""
+        return as_input(self._people.present)
+
+    @property
+    def has_left(self) -> Array:
+        return as_input(self._people.has_left)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._people.arrays)
+
+    def __getattr__(self, name: str) -> Array:
+        if name.startswith("_") or name not in self._people.arrays:
+            raise AttributeError(f"no class declares `{name} = PerUser(...)`.")
+        # A new view each time, so that `reuse` never takes changed values for unchanged ones.
+        array = self._people.arrays[name]
+        return array.view() if name in self._writable else as_input(array)
+
+    def __setattr__(self, name: str, values: Any) -> None:
+        if name not in self._writable:
+            raise InputError(f"people.{name} can be changed only by a class that declares it.")
+        self._people.assign(name, slice(None), values)
