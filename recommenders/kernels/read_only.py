@@ -28,9 +28,11 @@ def read_only(value: Value) -> Value:
 
 
 class ReadOnly:
-    """Locks each attribute as it is read, which covers cached ones and unpickled copies too."""
+    """Locks each stored attribute as it is read, which covers cached ones and unpickled copies too."""
 
     if not TYPE_CHECKING:
 
         def __getattribute__(self, name: str) -> Any:
-            return read_only(object.__getattribute__(self, name))
+            value = object.__getattribute__(self, name)
+            # What a plain property makes is the caller's own.
+            return read_only(value) if name in object.__getattribute__(self, "__dict__") else value
