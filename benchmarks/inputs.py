@@ -72,7 +72,7 @@ def _make(data: str) -> Start:
 
 def model(data: str, **changes: Any) -> SocialNetwork:
     dataset, communities = load(data)
-    return SocialNetwork(dataset=dataset, communities=communities, **changes)
+    return SocialNetwork(rng=1, dataset=dataset, communities=communities, **changes)
 
 
 def edge_list(data: str) -> Path:

@@ -36,7 +36,9 @@ def own_communities(dataset: Dataset, communities: Communities) -> Reshaped:
 def grown(dataset: Dataset, communities: Communities) -> Reshaped:
     """The network after 100 steps of BM25."""
     model = SocialNetwork(
-        {"steps": 100, "record": {"every": 100}}, dataset=dataset, communities=communities
+        {"seed": 1, "steps": 100, "record": {"every": 100}},
+        dataset=dataset,
+        communities=communities,
     )
     model.run_model()
     return replace(dataset, graph=replace(model.graph)), communities

@@ -28,8 +28,8 @@ from simulator.diffusion.tracing import POST, LateReposts
 from simulator.history import RECOMMENDED, UNFOLLOWED
 from simulator.measures import users as user_measures
 from simulator.measures.accuracy import accuracy_of_audience
-from simulator.measures.recorder import Recorder, Reporters
 from simulator.platform.service import Service
+from simulator.recording.recorder import Recorder, Reporters
 from simulator.scenario import Scenario
 from simulator.setup import preparation
 from simulator.setup.scenario_file import Source, load_scenario

@@ -8,6 +8,7 @@ from benchmarks.job import Work
 from benchmarks.parts import DATA_SETS, bare_model
 from simulator.model import SocialNetwork
 from simulator.setup.catalogue import FAMILIES
+from simulator.state.present import Present
 
 KINDS = ["activity", "acceptance", "organic", "unfollowing"]
 # Where a rule's defaults would leave out some of its work. Nearly everyone still gets a list and
@@ -41,11 +42,12 @@ def _rule(kind: str, name: str, data: str) -> Work:
     rule = FAMILIES[kind].build(_choice(name))
     model = bare_model(data, 2 if name == "age" else 1)
     added = model.history.added(range(model.steps, model.steps + 1))
+    present = Present(model, rule)
     work: Work = {
-        "activity": lambda: rule.active(model),
-        "acceptance": lambda: rule.choose(model, model.lists),
-        "organic": lambda: rule.new_links(model, model.stream("organic")),
-        "unfollowing": lambda: rule.dropped(model, model.recommended_on, added),
+        "activity": lambda: rule.active(present),
+        "acceptance": lambda: rule.choose(present, model.lists),
+        "organic": lambda: rule.new_links(present, model.stream("organic")),
+        "unfollowing": lambda: rule.dropped(present, model.recommended_on, added),
     }[kind]
     # What a run does only once, or shares with the recommender, is not timed.
     work()
@@ -55,7 +57,7 @@ def _rule(kind: str, name: str, data: str) -> Work:
 def _steps(changes: dict[str, Any], data: str) -> Work:
     """Each call takes the first five steps of a model of its own, made beforehand."""
     dataset, communities = inputs.load(data)
-    make = partial(SocialNetwork, dataset=dataset, communities=communities, **changes)
+    make = partial(SocialNetwork, seed=1, dataset=dataset, communities=communities, **changes)
     models = [make() for _ in range(1 if data.startswith("100k") else 4)]
 
     def work() -> None:

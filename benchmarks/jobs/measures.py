@@ -13,7 +13,7 @@ from benchmarks.parts import DATA_SETS, bare_model
 from recommenders.posts import incidence
 from simulator.diffusion.spread import Spread
 from simulator.measures.collector import COLLECTORS
-from simulator.measures.recorder import user_table
+from simulator.measures.users import user_table
 
 DIFFUSION: dict[str, dict[str, Any]] = {
     "diffusion of later posts": {"diffusion.posts": "later"},
@@ -58,7 +58,7 @@ def _diffuse_busy(data: str) -> Work:
     posts = np.linspace(0, len(corpus) - 1, 1000, dtype=int)
     authors[posts[::2]] = 0
     reposters = corpus.reposters + incidence(posts[1::2], np.zeros(500), corpus.reposters.shape)
-    corpus = replace(corpus, authors=authors, reposters=reposters)
+    corpus = replace(corpus, authors=authors)
     return partial(_from_scratch, replace(spread, corpus=corpus, reposters=reposters))
 
 

@@ -1,13 +1,11 @@
 """Generating the synthetic population, posts for a real network, and agents for users."""
 
 from functools import partial
-from typing import Any
-
-import mesa
 
 from benchmarks import inputs
 from benchmarks.job import DATA, Job, Work
-from simulator.agents import UserAgent, create_agents
+from benchmarks.parts import bare_model
+from simulator.agents import UserAgent
 from simulator.data.loading import load_population
 from simulator.data.settings import DataSettings
 from simulator.data.synthetic.population import generate
@@ -32,12 +30,9 @@ def _posts() -> Work:
 
 
 def _agents(size: str) -> Work:
-    def work() -> object:
-        model: Any = mesa.Model(rng=0)
-        model.labels = range(inputs.SIZES[size])
-        return create_agents(model, UserAgent)
-
-    return work
+    """Each call populates a model of its own, made beforehand."""
+    models = [bare_model(size, 0) for _ in range(1 if size == _LARGE[-1] else 4)]
+    return lambda: models.pop().populate(UserAgent)
 
 
 _SMALL, *_LARGE = inputs.SIZES

@@ -9,7 +9,7 @@ Value = TypeVar("Value")
 
 
 def read_only(value: Value) -> Value:
-    """Lock an array, or a matrix's arrays, for good. Anything else comes back as it is.
+    """Lock an array, or those of a matrix or a record. Anything else comes back as it is.
 
     A matrix or a list comes back as a new one with the same contents, since `matrix.data = ...`
     would change it for everyone.
@@ -22,13 +22,16 @@ def read_only(value: Value) -> Value:
             part.setflags(write=False)
         shared = object.__new__(type(value))
         vars(shared).update(vars(value))
+    elif isinstance(value, tuple) and hasattr(value, "_fields"):
+        for part in value:
+            read_only(part)
     elif type(value) is list:
         shared = shared.copy()
     return shared
 
 
 class ReadOnly:
-    """Locks each stored attribute as it is read, which covers cached ones and unpickled copies too."""
+    """Locks each stored attribute as it is read, so cached ones and unpickled copies too."""
 
     if not TYPE_CHECKING:
 

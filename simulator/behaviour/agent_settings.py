@@ -1,12 +1,15 @@
 """The scenario's [agent] table: a subclass of `UserAgent`, and the parameters that it declares."""
 
+import ast
 import inspect
+import textwrap
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Literal, Union, cast, get_args, get_origin
 
-from pydantic import create_model
+from pydantic import Field, create_model
 from pydantic.fields import FieldInfo
 
 from recommenders import InputError
@@ -47,7 +50,10 @@ def settings_of(kind: Any) -> type[AgentSettings]:
 def _parameters(kind: type) -> Iterator[tuple[str, Any]]:
     """Its class attributes that are a `Field`, or that have a default and a simple annotation."""
     annotations: dict[str, Any] = {}
+    meanings: dict[str, str] = {}
     for base in reversed(kind.__mro__):
+        if base not in _user_agent().__mro__:
+            meanings |= _docstrings(base)
         for name, annotation in inspect.get_annotations(base).items():
             if not hasattr(_user_agent(), name) and not name.startswith("_"):
                 annotations[name] = _resolved(annotation, base)
@@ -60,7 +66,25 @@ def _parameters(kind: type) -> Iterator[tuple[str, Any]]:
         elif is_field or (
             isinstance(default, bool | int | float | str | None) and _is_simple(annotation)
         ):
+            if name in meanings and not (is_field and default.description):
+                annotation = Annotated[annotation, Field(description=meanings[name])]
             yield name, (annotation, default)
+
+
+def _docstrings(owner: type) -> dict[str, str]:
+    """The string under each annotated attribute. A notebook's class may have no source."""
+    try:
+        definition: Any = ast.parse(textwrap.dedent(inspect.getsource(owner))).body[0]
+    except (OSError, TypeError, SyntaxError):
+        return {}
+    return {
+        ast.unparse(above.target): inspect.cleandoc(below.value.value)
+        for above, below in pairwise(getattr(definition, "body", ()))
+        if isinstance(above, ast.AnnAssign)
+        and isinstance(below, ast.Expr)
+        and isinstance(below.value, ast.Constant)
+        and isinstance(below.value.value, str)
+    }
 
 
 def _resolved(annotation: Any, owner: type) -> Any:

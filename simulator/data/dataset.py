@@ -113,7 +113,9 @@ class Population:
         # Such reposts have no time of their own that would tell them from the future.
         if corpus is not None and (self.provenance.synthetic or self._has_undated_interactions):
             concealed = Links(future.sources, future.targets)[~graph.has(future)]
-            concealed = concealed if self.directed else concealed + concealed.reversed()
+            concealed = SharedLinks.of(
+                concealed if self.directed else concealed + concealed.reversed()
+            )
         posts, written = None, np.empty(0, bool)
         if corpus is not None:
             written = np.ones(len(corpus), bool) if corpus.times is None else corpus.times < until

@@ -61,7 +61,7 @@ class Spread:
             ends = self._late_reads[:, POST], self._late_reads[:, READER]
             late = rows_of(incidence(*ends, self.reposters.shape))
         counts = count_receptions(self.graph, self.corpus, self.due, *travel, self.groups, late)
-        return Counts(*map(read_only, counts))
+        return read_only(counts)
 
     def among(self, graph: Graph, corpus: Corpus | None, groups: Array) -> "Spread":
         """The same posts, once users have come or gone."""

@@ -14,6 +14,8 @@ from typing import Any, Self
 
 import pandas as pd
 
+import recommenders
+import simulator
 from recommenders import InputError
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_population, starting
@@ -44,7 +46,7 @@ _LIBRARIES = "mesa numpy scipy pandas numba scikit-network lightgbm"
 @cache
 def versions() -> dict[str, str]:
     """A checkout changes between releases, so our own version carries a digest of the source."""
-    folders = (Path(__file__).parents[2] / package for package in ("recommenders", "simulator"))
+    folders = (Path(package.__path__[0]) for package in (recommenders, simulator))
     sources = (file.read_bytes() for folder in folders for file in sorted(folder.rglob("*.py")))
     checksum = hashlib.sha256(b"".join(sources).replace(b"\r", b"")).hexdigest()[:8]
     libraries = {library: version(library) for library in _LIBRARIES.split()}

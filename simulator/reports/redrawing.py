@@ -36,7 +36,7 @@ def redraw(folder: str | Path, figures: str | None = None, overwrite: bool = Fal
 
 
 def _sweep_figures(results: Results) -> dict[str, Figure]:
-    return {plate.name: plate.figure for plate in report_figures(Summary(results))}
+    return {each.name: each.figure for each in report_figures(Summary(results))}
 
 
 def _run_figures(results: Results) -> dict[str, Figure]:

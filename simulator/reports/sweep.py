@@ -49,7 +49,7 @@ def report_figures(summary: Summary) -> Iterator[ReportFigure]:
         }
         known = ("Growth", "Accuracy", "Structure", "Novelty and diversity")
         groups |= {section: sections[section] for section in sections if section not in known}
-        for title, columns in _in_plates(groups):
+        for title, columns in _in_figures(groups):
             figure = figures.along_axis(summary, columns)
             yield ReportFigure(
                 f"{slug(title)}_by_value",
@@ -59,7 +59,7 @@ def report_figures(summary: Summary) -> Iterator[ReportFigure]:
             )
     if summary.having("ndcg"):
         caption = "At the last step. The further right, the better the lists foresee real links."
-        for title, columns in _in_plates(
+        for title, columns in _in_figures(
             {"Structure": structure, "Novelty and diversity": reading}
         ):
             figure = figures.against_accuracy(summary, columns)
@@ -75,12 +75,12 @@ def report_figures(summary: Summary) -> Iterator[ReportFigure]:
         # What the one step did is a point, not a course.
         sections = {name: sections[name] for name in sections if name not in OF_THE_STEP}
     if steps:
-        for title, columns in _in_plates(sections):
+        for title, columns in _in_figures(sections):
             figure = figures.over(summary, columns, "step")
             yield ReportFigure(f"{slug(title)}_over_time", f"{title}, over time", "", figure)
 
 
-def _in_plates(groups: dict[str, list[str]]) -> Iterator[tuple[str, list[str]]]:
+def _in_figures(groups: dict[str, list[str]]) -> Iterator[tuple[str, list[str]]]:
     for title, columns in groups.items():
         for page, first in enumerate(range(0, len(columns), _MOST_PANELS), 1):
             yield title + f" {page}" * (page > 1), columns[first : first + _MOST_PANELS]

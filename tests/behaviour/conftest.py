@@ -18,7 +18,7 @@ def build(dataset):
     """A model on `dataset`, after `run` steps, in which everyone with links gets a full list."""
 
     def model(run=0, **changes):
-        scenario = {"recommender": "random", "record": {"every": 1000}}
+        scenario = {"seed": 1, "recommender": "random", "record": {"every": 1000}}
         built = SocialNetwork(scenario, dataset=dataset, **changes)
         for _ in range(run):
             built.step()

@@ -94,7 +94,7 @@ def test_users_without_a_group_have_nothing_in_common():
     rule = "group_affinity:floor=0,rate=100"
     network = nx.cycle_graph(12)
     nx.set_node_attributes(network, dict.fromkeys(range(4), "a"), "group")
-    model = SocialNetwork(graph=network, recommender="random", acceptance=rule)
+    model = SocialNetwork(seed=1, graph=network, recommender="random", acceptance=rule)
     model.step()
     made = model.link_changes
     assert set(map(frozenset, made[["source", "target"]].to_numpy())) == {
@@ -104,7 +104,8 @@ def test_users_without_a_group_have_nothing_in_common():
 
 def test_hashtag_affinity_follows_the_cosine(build, assert_drawn):
     model = build(acceptance="hashtag_affinity:floor=0.1,rate=3")
-    corpus, used = model.corpus, defaultdict(set)
+    corpus, used = model.graph.posts, defaultdict(set)
+    assert 0 < len(corpus) < len(model.corpus)
     for post, (tags, reposters) in enumerate(
         zip(corpus.tags.tolil().rows, corpus.reposters.tolil().rows, strict=True)
     ):
@@ -153,4 +154,4 @@ def test_a_refused_link_is_hidden_for_the_cooldown_and_no_longer(build, cooldown
 )
 def test_a_rule_without_its_data_names_the_key_to_set(changes, cure):
     with pytest.raises(InputError, match=f"needs .*{cure}"):
-        SocialNetwork(graph=nx.path_graph(5), **changes)
+        SocialNetwork(rng=1, graph=nx.path_graph(5), **changes)

@@ -30,7 +30,7 @@ def test_an_even_share_of_linked_users_is_drawn_anew_at_each_step(build, assert_
 
 def test_activity_by_posts_is_in_proportion_to_posts_and_reposts(build, assert_drawn):
     model = build(activity="by_posts:share=0.2")
-    corpus, linked = model.corpus, model.graph.linked
+    corpus, linked = model.graph.posts, model.graph.linked
     posted = np.append(corpus.authors, corpus.reposters.tocoo().col)
     counts = np.bincount(posted, minlength=len(linked))[linked]
     factor = min(
@@ -86,7 +86,9 @@ def test_the_treated_stay_the_same_and_a_larger_share_includes_a_smaller(build, 
 def readers(network, authors, steps=2, **attention):
     """For each step, the (post, reader) pairs of a post by each of the authors."""
     posts = pd.DataFrame({"post_id": range(len(authors)), "user": authors, "hashtags": "tag"})
-    model = SocialNetwork(graph=network, posts=posts, recommender="none", attention=attention)
+    model = SocialNetwork(
+        seed=1, graph=network, posts=posts, recommender="none", attention=attention
+    )
     for _ in range(steps):
         model.step()
         read = model.spread.readers_of(np.arange(len(authors)))

@@ -39,7 +39,12 @@ def fit_planted(organic, directed, start):
         pd.RangeIndex(len(start)), Graph.from_networkx(start).links(), directed
     )
     model = SocialNetwork(
-        graph=graph, recommender="none", organic=organic, record={"every": 100}, steps=SLICES
+        seed=1,
+        graph=graph,
+        recommender="none",
+        organic=organic,
+        record={"every": 100},
+        steps=SLICES,
     )
     lots = [model.graph.links()]
     for step in range(1, SLICES + 1):

@@ -56,7 +56,7 @@ def test_links_come_at_the_rate(build, dataset, rule, rate):
 @pytest.mark.parametrize("directed", [True, False])
 def test_each_pair_is_linked_at_the_chance_of_its_rule(assert_drawn, rule, directed):
     network = random_network(1, 60, 0.05, directed, isolated=3)
-    model = SocialNetwork(graph=network, recommender="none")
+    model = SocialNetwork(seed=1, graph=network, recommender="none")
     rate, times = 0.2, 500
     made = proposals(model, f"{rule}:rate={rate}", times)
     counts = Counter(zip(model.labels[made.sources], model.labels[made.targets], strict=True))
@@ -102,7 +102,7 @@ def test_fade_lowers_the_rate_from_the_second_step(build, dataset):
 
 def test_a_user_who_follows_everyone_gives_up():
     organic = {rule: {"rate": 3} for rule in AT_RATE}
-    model = SocialNetwork(graph=nx.complete_graph(4), recommender="none", organic=organic)
+    model = SocialNetwork(seed=1, graph=nx.complete_graph(4), recommender="none", organic=organic)
     model.step()
     assert model.link_changes.empty
 
@@ -111,7 +111,9 @@ def test_a_user_who_follows_everyone_gives_up():
 def half_outside(request):
     network = nx.DiGraph(nx.scale_free_graph(1000, seed=1))
     network.add_nodes_from(range(1000, 2000))
-    return SocialNetwork(graph=network, recommender="none", **{"data.directed": request.param})
+    return SocialNetwork(
+        rng=1, graph=network, recommender="none", **{"data.directed": request.param}
+    )
 
 
 @pytest.mark.parametrize(("links", "followed"), [(1, 0), (2.25, 0.3), (3, 1)])
@@ -182,7 +184,9 @@ def test_the_real_future_comes_in_equal_slices_of_time(build, dataset):
 
 def test_a_future_without_times_comes_in_equal_shares(dataset, assert_drawn):
     untimed = replace(dataset, future=replace(dataset.future, times=None), start_time=None)
-    model = SocialNetwork(dataset=untimed, steps=3, recommender="none", organic={"real_future": {}})
+    model = SocialNetwork(
+        seed=1, dataset=untimed, steps=3, recommender="none", organic={"real_future": {}}
+    )
     for _ in range(3):
         model.step()
     assert links_of(model.graph) == links_of(dataset.graph.with_links(dataset.future))
@@ -193,6 +197,19 @@ def test_a_future_without_times_comes_in_equal_shares(dataset, assert_drawn):
 @pytest.mark.parametrize("times", [{}, {"timestamp": [5]}])
 def test_a_future_that_only_repeats_the_start_adds_nothing(times):
     edges = pd.DataFrame({"source": ["a"], "target": ["b"], **times})
-    model = SocialNetwork(graph=edges, test_edges=edges, steps=1, organic={"real_future": {}})
+    model = SocialNetwork(
+        seed=1, graph=edges, test_edges=edges, steps=1, organic={"real_future": {}}
+    )
     model.step()
     assert model.link_changes.empty
+
+
+@pytest.mark.parametrize("stray", [2e8, 4e9])
+def test_a_stray_date_does_not_crowd_the_real_future_into_one_step(stray):
+    times = np.append(1.6e9 + np.arange(80), stray)
+    later = pd.DataFrame({"source": range(81), "target": 100, "timestamp": times})
+    start = pd.DataFrame({"source": range(100), "target": range(1, 101)})
+    rules = {"recommender": "none", "organic": {"real_future": {}}}
+    model = SocialNetwork(seed=1, graph=start, test_edges=later, steps=4, **rules)
+    model.run_model()
+    assert sorted(model.metrics.organic[1:]) == [20, 20, 20, 21]

@@ -12,7 +12,7 @@ def metrics(name):
     """Of one run of each arm."""
     small, tables = {"data.synthetic.users": 200, "data.synthetic.links": 5}, []
     for arm in list_arms(*load_design(name, small)):
-        model = SocialNetwork(arm.settings)
+        model = SocialNetwork(arm.settings.seeded())
         model.run_model()
         tables.append(model.metrics.assign(**arm.labels))
     return pd.concat(tables)

@@ -1,4 +1,4 @@
-"""Rules beside one another: their luck, and the record that they leave."""
+"""Rules beside one another: their random draws, and the record that they leave."""
 
 import networkx as nx
 import numpy as np
@@ -34,7 +34,7 @@ EVERY_RULE = {
 }
 
 
-def luck(model):
+def first_draws(model):
     """What each rule drew at the first step, where all start from the same network."""
     start, drawn, spread = model.graph, {}, model.spread
     drawn["attention"] = spread.counts.received.tolist()
@@ -53,7 +53,7 @@ def luck(model):
 def test_turning_a_rule_on_leaves_the_draws_of_the_others(build, off):
     with_it = build(**EVERY_RULE)
     without = build(**{key: EVERY_RULE[key] for key in EVERY_RULE if key != off})
-    drawn, other = luck(with_it), luck(without)
+    drawn, other = first_draws(with_it), first_draws(without)
     # What users read decides whom they meet through reposts.
     depends = {off, off.partition(".")[0]} | ({"organic.reposts"} if "attention" in off else set())
     for rule in drawn.keys() - depends:
@@ -65,7 +65,7 @@ def test_turning_a_rule_on_leaves_the_draws_of_the_others(build, off):
         assert (with_it.accepted[both] == without.accepted[both]).all()
 
 
-def test_draws_stay_shared_after_the_networks_have_parted(build):
+def test_draws_stay_shared_after_the_networks_have_diverged(build):
     rules = {"unfollowing": "random:rate=0.1", "activity": "even:share=0.5"}
     plain, grown = build(3, **rules), build(3, organic={"strangers": {"rate": 1}}, **rules)
     both = links_of(plain.graph) & links_of(grown.graph)
@@ -114,7 +114,9 @@ def test_links_csv_replays_to_the_network_of_each_step(dataset, tmp_path, unfoll
 )
 def test_every_row_is_a_real_change_and_replays_in_any_order(network, unfollowing):
     organic = {name: {"rate": 1} for name in list(ORGANIC)[:4]}
-    model = SocialNetwork(graph=network, acceptance="all", organic=organic, unfollowing=unfollowing)
+    model = SocialNetwork(
+        seed=1, graph=network, acceptance="all", organic=organic, unfollowing=unfollowing
+    )
     literal = network.copy()
     for step in range(1, 5):
         model.step()

@@ -87,7 +87,7 @@ def test_one_for_one_takes_what_a_user_lacks_from_any_link(build, dataset, asser
 def test_one_for_one_holds_the_links_of_any_network(network):
     organic = {"strangers": {"rate": 2}, "newcomers": {"rate": 1, "followed": 0.5}}
     model = SocialNetwork(
-        graph=network, acceptance="all", organic=organic, unfollowing="one_for_one"
+        seed=1, graph=network, acceptance="all", organic=organic, unfollowing="one_for_one"
     )
     for _ in range(3):
         model.step()

@@ -25,7 +25,9 @@ def save(path, content):
 
 
 def metrics(**data):
-    model = SocialNetwork({"steps": 2, "reranker": {"name": "community_gini"}, "data": data})
+    model = SocialNetwork(
+        {"seed": 1, "steps": 2, "reranker": {"name": "community_gini"}, "data": data}
+    )
     model.run_model()
     assert model.metrics["accepted"].sum() > 0
     return model.metrics.to_csv()
@@ -185,13 +187,15 @@ def test_export_refuses_what_would_lose_a_file_or_cannot_be(run, weakties, tmp_p
 
 
 def test_a_model_in_memory_exports_too(tmp_path):
-    model = SocialNetwork({"steps": 1}, graph=nx.karate_club_graph())
+    model = SocialNetwork({"seed": 1, "steps": 1}, graph=nx.karate_club_graph())
     model.run_model()
     export(model, tmp_path / "out.graphml")
     assert nx.utils.edges_equal(
         nx.read_graphml(tmp_path / "out.graphml", int).edges, model.to_networkx().edges
     )
-    model = SocialNetwork({"steps": 0}, graph=pd.DataFrame({"source": ["a\x01b"], "target": ["c"]}))
+    model = SocialNetwork(
+        {"seed": 1, "steps": 0}, graph=pd.DataFrame({"source": ["a\x01b"], "target": ["c"]})
+    )
     with pytest.raises(InputError, match="XML cannot hold"):
         export(model, tmp_path / "odd.gexf")
     assert not list(tmp_path.glob("*odd*"))

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from recommenders import RECOMMENDERS, BlockScores, Recommender, Scores, SharedScores
-from recommenders.contract import RecommenderContract
+from recommenders import RECOMMENDERS, RERANKERS, BlockScores, Recommender, Scores, SharedScores
+from recommenders.contract import RecommenderContract, RerankerContract
 from recommenders.kernels.compiled import thread_count
 
 # Default factorisations take long for what they add here.
@@ -27,6 +27,12 @@ class TestBuiltIn(RecommenderContract):
     @pytest.fixture(autouse=True, params=[*RECOMMENDERS.built_in, *VARIANTS])
     def _each(self, request):
         self.recommender = RECOMMENDERS.build(SMALL.get(request.param, request.param))
+
+
+class TestBuiltInRerankers(RerankerContract):
+    @pytest.fixture(autouse=True, params=RERANKERS.built_in)
+    def _each(self, request):
+        self.reranker = RERANKERS.build(request.param)
 
 
 @pytest.mark.parametrize("name", RECOMMENDERS.built_in)
@@ -110,7 +116,7 @@ class Unfiltered(Recommender):
         (ByThreads, "one seed differ"),
         (SecretlyRandom, "the seed changes the scores"),
         (ByBlock, "depend on `users`"),
-        (Vandal, "changed the network"),
+        (Vandal, "read-only array"),
         (InPlace, "changed the previous scores"),
         (Infinite, "not a finite number"),
         (Unfiltered, "may not be recommended"),
@@ -123,6 +129,6 @@ def test_a_fault_is_caught(faulty, message):
     for check in (name for name in dir(contract) if name.startswith("test_")):
         try:
             getattr(contract, check)()
-        except AssertionError as fault:
+        except (AssertionError, ValueError) as fault:
             faults.append(str(fault))
     assert any(message in fault for fault in faults)

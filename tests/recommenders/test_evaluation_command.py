@@ -145,7 +145,7 @@ def test_long_names_are_shortened_only_where_they_stay_distinct():
         (["-r", "bm25", "--test", "missing.csv"], "missing.csv"),
         (["-r", "bm25", "--plot", "out.txt"], "--plot must end in"),
         (["-r", "bm25", "--out", "test.csv"], "--overwrite"),
-        (["-r", "bm25", "--out", "all.csv", "--overwrite"], "named twice"),
+        (["-r", "bm25", "--out", "all.csv", "--overwrite"], "in use already"),
         (["-r", "bm25", "--reranker", "gini"], "unknown reranker"),
         (["-r", "bm25", "--reranker", "modularity", "-k", "100"], "nothing to swap"),
         (["-r", "bm25", "--reranker", "clustering:pool=3"], "nothing to swap"),

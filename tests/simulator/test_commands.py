@@ -73,9 +73,13 @@ def test_an_input_is_never_overwritten(weakties):
     "write",
     [
         lambda path, **out: run({"steps": 0}, graph=path, **out),
-        lambda path, **out: run({"steps": 0}, dataset=SocialNetwork(graph=path).dataset, **out),
+        lambda path, **out: run(
+            {"steps": 0}, dataset=SocialNetwork(seed=1, graph=path).dataset, **out
+        ),
         lambda path, **out: sweep({"steps": 0, "sweep": {"replicates": 1}}, graph=path, **out),
-        lambda path, out, **more: export(SocialNetwork(graph=path), out / "links.csv", **more),
+        lambda path, out, **more: export(
+            SocialNetwork(seed=1, graph=path), out / "links.csv", **more
+        ),
     ],
 )
 def test_nor_is_one_that_python_gave_in_any_way(tmp_path, write):

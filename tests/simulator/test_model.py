@@ -17,7 +17,7 @@ from simulator.behaviour.organic import Organic
 from simulator.behaviour.unfollowing import Unfollowing
 from simulator.history import network_at
 from simulator.measures.collector import COLLECTORS
-from simulator.platform.service import FirstFit
+from simulator.state.cache import Cache
 from tests.networks import random_network, random_posts
 
 NETWORK = random_network(1, 60, 0.05, weighted=True, isolated=2)
@@ -26,7 +26,7 @@ POSTS = random_posts(1, NETWORK, 60)
 
 
 def finished(network=NETWORK, **options):
-    options = {"steps": 4, "posts": POSTS, "test_edges": FUTURE} | options
+    options = {"seed": 1, "steps": 4, "posts": POSTS, "test_edges": FUTURE} | options
     model = SocialNetwork(graph=network, **options)
     model.run_model()
     return model
@@ -46,7 +46,9 @@ def test_t_steps_give_rows_0_to_t(steps):
 @pytest.mark.parametrize("recommender", ["bm25", "popularity", "random"])
 def test_lists_are_lawful_and_accepted_links_are_the_change(directed, reranker, recommender):
     network = random_network(3, 50, 0.06, directed, isolated=2)
-    model = SocialNetwork(graph=network, recommender=recommender, reranker=reranker, list_size=4)
+    model = SocialNetwork(
+        seed=1, graph=network, recommender=recommender, reranker=reranker, list_size=4
+    )
     for _ in range(3):
         model.step()
         for agent in model.agents:
@@ -69,7 +71,9 @@ def test_accuracy_judges_the_lists_against_what_could_be_recommended():
     ndcgs, precisions = [], []
     for agent in model.agents:
         barred = {*nx.all_neighbors(before, agent.label), *nx.isolates(before)}
-        relevant = set(FUTURE[agent.label]) - barred
+        own = POSTS.repost_of[POSTS.user == agent.label]
+        reposted = set(POSTS.user[POSTS.post_id.isin(own)])
+        relevant = set(FUTURE[agent.label]) - barred - reposted
         if relevant and before.degree(agent.label):
             ranks = [r for r, v in enumerate(agent.recommendations, 1) if v in relevant]
             ideal = sum(1 / np.log2(r + 2) for r in range(min(5, len(relevant))))
@@ -269,14 +273,14 @@ def test_a_recommender_of_ones_own_and_whole_number_labels():
         def fit(self, graph, seed):
             return SharedScores(-graph.labels.to_numpy(float))
 
-    model = SocialNetwork(graph=nx.path_graph(12), recommender=LowestFirst(), list_size=2)
+    model = SocialNetwork(seed=1, graph=nx.path_graph(12), recommender=LowestFirst(), list_size=2)
     model.step()
     assert model.user(11).recommendations == [0, 1]
     assert set(model.to_networkx()) == set(range(12))
 
 
 def test_sharing_the_first_fit_changes_nothing():
-    dataset, shared = finished(steps=0).dataset, FirstFit()
+    dataset, shared = finished(steps=0).dataset, Cache()
     for arm in (
         {},
         {"reranker": "modularity"},
@@ -286,12 +290,12 @@ def test_sharing_the_first_fit_changes_nothing():
         {"recommender": "bm25:b=1"},
         {"seed": 2},
     ):
-        alone, sharing = (finished(dataset=dataset, first_fit=fit, **arm) for fit in (None, shared))
+        alone, sharing = (finished(dataset=dataset, shared=fit, **arm) for fit in (None, shared))
         pd.testing.assert_frame_equal(sharing.link_changes, alone.link_changes)
 
 
 def test_seeds_differ():
-    assert not finished(seed=1).link_changes.equals(finished(rng=2).link_changes)
+    assert not finished(seed=1).link_changes.equals(finished(seed=None, rng=2).link_changes)
 
 
 def test_a_finished_model_can_be_freed():
@@ -312,9 +316,9 @@ def test_a_finished_model_can_be_freed():
 def test_a_run_that_cannot_fit_is_refused_with_the_setting_to_change(monkeypatch, changes, remedy):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=5 * 2**20))
     monkeypatch.setenv("WEAKTIES_THREADS", "2")
-    SocialNetwork(graph=NETWORK)
+    SocialNetwork(seed=1, graph=NETWORK)
     with pytest.raises(InputError, match=f"memory.*{remedy}"):
-        SocialNetwork(graph=NETWORK, **changes)
+        SocialNetwork(rng=1, graph=NETWORK, **changes)
 
 
 def test_a_column_that_appears_late_is_refused_and_not_lost():
@@ -338,6 +342,6 @@ def test_posts_are_not_picked_by_another_clock(diffusion, link_time, post_time):
     links = pd.DataFrame({"source": range(9), "target": 9, "time": link_time + np.arange(9)})
     posts = pd.DataFrame({"user": range(9), "hashtags": "a", "time": post_time + np.arange(9)})
     options = {"graph": links, "posts": posts, "data": {"start": 0.7}}
-    assert SocialNetwork(**options).spread
+    assert SocialNetwork(rng=1, **options).spread
     with pytest.raises(InputError, match="Give both dates"):
-        SocialNetwork(**options, diffusion=diffusion)
+        SocialNetwork(rng=1, **options, diffusion=diffusion)

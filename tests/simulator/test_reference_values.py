@@ -25,7 +25,7 @@ def data(real_data):
 
 
 def test_structure_and_accuracy_on_twitter(data):
-    model = SocialNetwork(data=data["twitter"], acceptance="all")
+    model = SocialNetwork(seed=1, data=data["twitter"], acceptance="all")
     model.step()
     before, after = (row for _, row in model.metrics.iterrows())
     assert (before.links, after.links) == (170_425, 264_641)
@@ -35,23 +35,29 @@ def test_structure_and_accuracy_on_twitter(data):
 
 
 @pytest.mark.parametrize(
-    ("start", "links", "receptions", "values"),
+    ("start", "users", "links", "receptions", "values"),
     [
-        (1.0, 60_975, 12_074_530, [0.960244, 0.763060, 0.627333, 0.215848, 0.040563]),
-        ("2010-10-20", 45_464, 8_734_147, [0.964670, 0.751622, 0.616593, 0.202851, 0.038828]),
+        (1.0, 22_405, 60_975, 12_074_530, [0.960244, 0.763060, 0.627333, 0.215848, 0.040563]),
+        (
+            "2010-10-20",
+            18_627,
+            45_464,
+            8_734_147,
+            [0.964670, 0.751622, 0.616593, 0.202851, 0.038828],
+        ),
     ],
 )
-def test_diffusion_on_conover(data, start, links, receptions, values):
-    model = SocialNetwork(data=data["conover"] | {"start": start})
+def test_diffusion_on_conover(data, start, users, links, receptions, values):
+    model = SocialNetwork(seed=1, data=data["conover"] | {"start": start})
     row = model.metrics.iloc[0]
-    assert (len(model.agents), row.links, row.receptions) == (22_405, links, receptions)
+    assert (len(model.agents), row.links, row.receptions) == (users, links, receptions)
     assert row[["clustering_complement", *READING]].tolist() == pytest.approx(values, abs=1e-6)
 
 
 @pytest.mark.parametrize("name", ["clustering", "modularity", "community_gini"])
 @pytest.mark.parametrize("network", ["twitter", "conover"])
 def test_a_rerankers_measure_rises_with_strength_until_it_levels_off(data, network, name):
-    model = SocialNetwork(data=data[network])
+    model = SocialNetwork(seed=1, data=data[network])
     graph, communities = model.graph, model.communities
     pool = RECOMMENDERS.build("bm25").recommend(graph, 100)
     values = []

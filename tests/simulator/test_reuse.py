@@ -2,9 +2,7 @@
 
 import copy
 import gc
-import sys
 import weakref
-from collections import Counter
 from dataclasses import replace
 from unittest.mock import Mock
 
@@ -20,10 +18,6 @@ from simulator.data.loading import load_dataset
 from simulator.data.settings import DataSettings
 from simulator.state.cache import Cache
 
-OF_THE_NETWORK = {"measure_structure", "link_counts", "_accuracy", "_future_found", "_ties"}
-OF_THE_SPREAD = {"count_receptions", "measures", "_novelty"}
-OF_THE_RUN = {"_eagerness", "_lengths", "_posts", "_with_steps", "_future_links"}
-OF_THE_CORPUS = {"by_hashtag_and_author", "interests", "has_tags", "text_ids"}
 APART = {"intervention.treated": 0.5, "record.users": True}
 
 
@@ -38,18 +32,14 @@ class Reposting(UserAgent):
 @pytest.fixture
 def build():
     dataset = load_dataset(DataSettings(synthetic={"users": 200, "links": 5}))
-    return lambda **changes: SocialNetwork(dataset=dataset, **changes)
+    return lambda **changes: SocialNetwork(rng=1, dataset=dataset, **changes)
 
 
-def calls_in(work):
-    """How often each Python function is called, by name."""
-    calls = Counter()
-    sys.setprofile(lambda frame, event, _: event == "call" and calls.update([frame.f_code.co_name]))
-    try:
-        work()
-    finally:
-        sys.setprofile(None)
-    return calls
+def counting(*names):
+    """A collector that counts how often it is asked, and names what it depends on."""
+    asked = Mock(return_value={})
+    members = {"depends_on": names, "collect": lambda self, model: asked(), "__module__": __name__}
+    return type(Collector)("_".join(names), (Collector,), members)(), asked
 
 
 @pytest.mark.parametrize(
@@ -63,33 +53,40 @@ def calls_in(work):
     ],
 )
 def test_nothing_is_measured_again_on_a_network_that_stands_still(build, changes):
-    costly, moving = OF_THE_NETWORK | OF_THE_SPREAD | {"choose"}, build(**APART)
-    moving.step()
-    assert costly <= calls_in(moving.step).keys()
-    model = build(**APART, **changes)
+    collector, asked = counting("graph", "recommended_on", "lists", "spread", "groups", "treated")
+    moving = build(steps=4, **APART, **{"record.collectors": [collector]})
+    moving.run_model()
+    assert asked.call_count == 5
+    model = build(**APART, **changes, **{"record.collectors": [collector]})
     model.step()
     model.step()
-    assert not costly & calls_in(model.step).keys()
+    asked.reset_mock()
+    counts = model.spread.counts
+    model.step()
+    assert not asked.called
+    assert model.spread.counts is counts
 
 
 def test_under_attention_only_the_posts_spread_again(build):
-    model = build(recommender="none", attention={"read": 0.5}, **APART)
-    model.step()
-    calls = calls_in(model.step)
-    assert calls["count_receptions"] == 1
-    assert not OF_THE_NETWORK & calls.keys()
+    (network, of_network), (posts, of_posts) = counting("graph"), counting("spread")
+    record = {"collectors": [network, posts]}
+    build(steps=3, recommender="none", attention={"read": 0.5}, record=record).run_model()
+    assert (of_network.call_count, of_posts.call_count) == (1, 4)
 
 
-def test_what_rests_on_the_data_alone_is_done_once_a_run(build):
-    rules = {
-        "acceptance": "hashtag_affinity:variation=0.5",
-        "activity": "by_posts:share=0.5",
-        "organic.real_future": {},
-        "agent_class": Reposting,
-    }
-    calls = calls_in(lambda: build(steps=3, **rules, **APART).run_model())
-    assert {calls[name] for name in OF_THE_RUN | OF_THE_CORPUS} == {1}
-    assert calls["_accuracy"] == calls["count_receptions"] == 4
+@pytest.mark.parametrize(("schedule", "corpora"), [("replay", 1), ("timeline", 3)])
+def test_a_rule_reuses_its_work_once_a_run_a_network_or_a_corpus(build, schedule, corpora):
+    of_run, of_network, of_posts = Mock(), Mock(), Mock()
+
+    class Thrifty(Activity):
+        def weights(self, model):
+            model.reuse(of_run)
+            model.reuse(of_network, model.graph)
+            model.reuse(of_posts, model.corpus)
+            return np.ones(model.graph.user_count)
+
+    build(steps=3, activity=Thrifty(share=0.5), diffusion={"schedule": schedule}).run_model()
+    assert [each.call_count for each in (of_run, of_network, of_posts)] == [1, 3, corpora]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +104,6 @@ def test_reusing_changes_no_number(build, monkeypatch, changes):
     reusing = build(steps=7, **APART, **changes)
     reusing.run_model()
     monkeypatch.setattr(Cache, "get", lambda self, key, inputs, compute: compute())
-    monkeypatch.setattr("simulator.diffusion.spread.Spread.is_like", lambda *_: False)
     afresh = build(steps=7, **APART, **changes)
     afresh.run_model()
     pd.testing.assert_frame_equal(reusing.metrics, afresh.metrics, check_exact=True)
@@ -144,7 +140,6 @@ def test_measures_follow_what_a_script_replaces(build, monkeypatch, attribute):
     reusing = metrics()
     assert not reusing.iloc[1].equals(reusing.iloc[2])
     monkeypatch.setattr(Cache, "get", lambda self, key, inputs, compute: compute())
-    monkeypatch.setattr("simulator.diffusion.spread.Spread.is_like", lambda *_: False)
     pd.testing.assert_frame_equal(reusing, metrics(), check_exact=True)
 
 
@@ -173,7 +168,7 @@ def test_activity_is_asked_at_every_step_and_only_of_linked_users():
     asked, network = [], nx.path_graph(6)
     network.add_node(6)
     options = {"steps": 3, "intervention.first_step": 3, "activity": Shy(share=0.5)}
-    SocialNetwork(graph=network, **options).run_model()
+    SocialNetwork(rng=1, graph=network, **options).run_model()
     assert asked == [1, 2, 3]
 
 

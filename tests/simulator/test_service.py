@@ -24,7 +24,7 @@ def test_scores_are_kept_only_if_a_new_fit_would_give_the_same(choice, rate, fit
     def run():
         data = {"synthetic": {"users": 100, "links": 5}}
         model = SocialNetwork(
-            data=data, steps=3, recommender=choice, acceptance=f"position:rate={rate}"
+            seed=1, data=data, steps=3, recommender=choice, acceptance=f"position:rate={rate}"
         )
         model.run_model()
         return model.lists.candidates.tolist()

@@ -14,7 +14,7 @@ SMALL = {
 
 
 def model_after(steps, **changes):
-    model = SocialNetwork(SMALL, **changes)
+    model = SocialNetwork(SMALL, rng=1, **changes)
     for _ in range(steps):
         model.step()
     return model

@@ -9,8 +9,8 @@ from recommenders.components.errors import naming
 from recommenders.components.family import is_ours
 from simulator.measures.collector import COLLECTORS, Collector, Measure, Row
 from simulator.measures.names import SEED, measure_of
-from simulator.measures.tables import Tables
 from simulator.measures.users import user_table
+from simulator.recording.tables import Tables
 
 if TYPE_CHECKING:
     from simulator.state.model_state import ModelState
