@@ -104,6 +104,12 @@ class Corpus(ReadOnly):
         """users × hashtags: those of what each user wrote or reposted."""
         return ((self.by_author + self.by_reposter) @ self.tags).sorted_indices()
 
+    def hashtags_of(self, user: int, among: Array | None = None) -> set[str]:
+        """Those of a user's own posts, or of those of them that are in the mask `among`."""
+        own = row_items(self.by_author, user)
+        own, tags = own if among is None else own[among[own]], self.tags
+        return {name for post in own for name in self.hashtag_array[row_items(tags, post)]}
+
     def interactions(self) -> Links:
         """From each reposter to the author, then from each author to whom it mentions."""
         mentions = self.mentions.tocoo()
@@ -184,6 +190,10 @@ class PostsSoFar:
         if self._number is None:
             return corpus
         return corpus.renumbered(self._number, int(self._number.max(initial=-1)) + 1)
+
+
+def row_items(matrix: sp.csr_array, row: int) -> Array:
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
 
 
 def numbering(kept: Array) -> Array:

@@ -14,7 +14,7 @@ import pandas as pd
 
 from recommenders import InputError, Links
 from recommenders.kernels.compiled import Array
-from simulator.diffusion.spread import row_items
+from recommenders.posts import row_items
 from simulator.diffusion.timeline import COLUMNS
 from simulator.state.model_state import ModelState
 
@@ -69,7 +69,7 @@ class UserAgent(mesa.Agent):
     @property
     def label(self) -> Hashable:
         """Its id in the data."""
-        return self.model.labels[self.index]
+        return self.model.rows.label_of(self.index)
 
     @property
     def present(self) -> bool:
@@ -214,7 +214,7 @@ class UserModel(ModelState):
     @property
     def space(self) -> Any:
         """Today's network as Mesa's `Network`. It is built when asked for, at some cost."""
-        return self.cache.get("space", [self.graph], self._new_space)
+        return self.cache.get("space", (self.graph, len(self.agents)), self._new_space)
 
     def defaults_of(self, kind: type[UserAgent]) -> dict[str, Any]:
         if kind not in self._parameters:

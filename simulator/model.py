@@ -205,7 +205,7 @@ class SocialNetwork(UserModel):
         once = self.posts.goes_out_once()
         if self.spread is None or not once.any():
             return None
-        reads = self.spread.reads
+        reads = self.spread.reads()
         self._past_readers.note(reads[once[reads[:, POST]]])
         may_travel = once & ~due.published & ~self.rows.has_left[self.corpus.authors]
         return self._past_readers.late_reposts(chosen, may_travel)

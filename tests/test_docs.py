@@ -32,7 +32,7 @@ PUBLISHED = {
     "collegemsg/CollegeMsg.txt.gz": "collegemsg/CollegeMsg.txt.gz",
 }
 # CI runs the first itself. The others start servers, time things, or redraw the manual.
-NOT_RUN_HERE = ("pytest", "dask ", "python -m benchmarks", "python docs/")
+NOT_RUN_HERE = ("pytest", "SOLARA_", "dask ", "python -m benchmarks", "python docs/")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

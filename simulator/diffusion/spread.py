@@ -12,13 +12,13 @@ from recommenders import Graph
 from recommenders.kernels.cascades import Channel, Relays, find_relays
 from recommenders.kernels.compiled import Array, as_input, in_parallel, rows_of, thread_count
 from recommenders.kernels.read_only import read_only
-from recommenders.posts import Corpus, incidence, with_columns
+from recommenders.posts import Corpus, incidence, row_items, with_columns
 from recommenders.randomness import stream
 from recommenders.structure.gini import gini
 from simulator.diffusion import tracing
 from simulator.diffusion.receptions import Counts, count_receptions
 from simulator.diffusion.schedule import Attention, Publication
-from simulator.diffusion.timeline import Sources, Timeline, known_hashtags
+from simulator.diffusion.timeline import Sources, Timeline
 from simulator.diffusion.tracing import POST, READER, LateReposts
 
 _FEW_USERS = 8
@@ -86,7 +86,7 @@ class Spread:
         }
 
     def known_hashtags(self, user: int) -> set[str]:
-        return set(self.corpus.hashtag_array[known_hashtags(self.corpus, user, self.due.written)])
+        return self.corpus.hashtags_of(user, self.due.written)
 
     def timeline(self, user: int) -> pd.DataFrame:
         """What a user read, a row a post, with its `hashtags` and those that were `new` to it."""
@@ -98,7 +98,6 @@ class Spread:
         starts, reads = self._reads_by_reader
         return Timeline(self._sources, reads[starts[user] : starts[user + 1]])
 
-    @cached_property
     def reads(self) -> Array:
         """The table of all reads, as `tracing` has it. Measures do without it."""
         return self._trace(np.flatnonzero(self.due.published), -1, self._late_reads)
@@ -158,7 +157,8 @@ class Spread:
 
     @cached_property
     def _reads_by_reader(self) -> tuple[list[int], Array]:
-        starts, reads = tracing.by_reader(self.reads, self.graph.user_count)
+        posts = np.flatnonzero(self.due.published)
+        starts, reads = tracing.reads_by_reader(self.channel, posts, self._late_reads)
         return starts.tolist(), reads
 
     def _reads_of(self, user: int) -> Array:
@@ -173,7 +173,3 @@ class Spread:
     def _trace(self, posts: Array, only_reader: int, late_reads: Array) -> Array:
         reads = tracing.trace(self.channel, posts.astype(np.int64), int(only_reader))
         return np.concatenate([late_reads, reads]) if len(late_reads) else reads
-
-
-def row_items(matrix: sp.csr_array, row: int) -> Array:
-    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recommenders.components.memory import require_memory
 from recommenders.kernels.cascades import (
     Channel,
     Relays,
@@ -15,7 +16,16 @@ from recommenders.kernels.cascades import (
     reads,
     recall_spreaders,
 )
-from recommenders.kernels.compiled import Array, Rows, helper, kernel, share_of
+from recommenders.kernels.compiled import (
+    Array,
+    Rows,
+    helper,
+    in_parallel,
+    inlined,
+    kernel,
+    share_of,
+    thread_count,
+)
 from recommenders.kernels.hashing import uniform
 from recommenders.kernels.search import row_holds
 
@@ -82,32 +92,54 @@ def _noted(
         rows = longer
     _mark(wave, wave.spreaders[:spreaders], True)
     for index in range(readers):
-        reader = wave.readers[index]
-        if only_reader < 0 or reader == only_reader:
-            rows[count, POST], rows[count, READER] = post, reader
-            rows[count, HEARD_FROM], rows[count, REPOSTED] = (
-                wave.heard_from[index],
-                wave.marked[reader],
-            )
+        if only_reader < 0 or wave.readers[index] == only_reader:
+            _write(rows, count, wave, post, index)
             count += 1
     _mark(wave, wave.spreaders[:spreaders], False)
     return rows, count
 
 
+def reads_by_reader(channel: Channel, posts: Array, late_reads: Array) -> tuple[Array, Array]:
+    """Everyone's reads, a reader's together, and where each one's start.
+
+    Posts spread twice, first to count and then to write, which is quicker than sorting the reads.
+    """
+    user_count = len(channel.followers.starts) - 1
+    late = late_reads[np.argsort(late_reads[:, READER], kind="stable")]
+    sizes = np.zeros((thread_count() + 1, user_count), np.int64)
+    sizes[0] = np.bincount(late[:, READER], minlength=user_count)
+    in_parallel(_place_reads, channel, posts, sizes[1:], np.empty((0, 4), np.int32))
+    starts = np.append(0, sizes.sum(axis=0).cumsum())
+    require_memory({"Let fewer agents ask for their timeline": starts[-1] * 16})
+    reads = np.empty((starts[-1], 4), np.int32)
+    turns = np.arange(len(late)) - np.searchsorted(late[:, READER], late[:, READER])
+    reads[starts[late[:, READER]] + turns] = late
+    in_parallel(_place_reads, channel, posts, starts[:-1] + sizes.cumsum(axis=0)[:-1], reads)
+    return starts, reads
+
+
 @kernel
-def by_reader(reads: Array, user_count: int) -> tuple[Array, Array]:
-    """Where each reader's reads start, and the reads in that order."""
-    starts = np.zeros(user_count + 1, np.int64)
-    for reader in reads[:, READER]:
-        starts[reader + 1] += 1
-    starts = np.cumsum(starts)
-    places, grouped = starts.copy(), np.empty_like(reads)
-    for row in range(len(reads)):
-        place = places[reads[row, READER]]
-        places[reads[row, READER]] += 1
-        for column in range(4):
-            grouped[place, column] = reads[row, column]
-    return starts, grouped
+def _place_reads(
+    channel: Channel, posts: Array, places: Array, reads: Array, part: int, parts: int
+) -> None:
+    """Advance each reader's place for each read, and write the read there if there is a table."""
+    wave, own = new_wave(channel), places[part]
+    for post in posts[len(posts) * part // parts : len(posts) * (part + 1) // parts]:
+        reader_count, spreader_count = propagate(channel, wave, post)
+        _mark(wave, wave.spreaders[:spreader_count], True)
+        for index in range(reader_count):
+            if len(reads):
+                _write(reads, own[wave.readers[index]], wave, post, index)
+            own[wave.readers[index]] += 1
+        _mark(wave, wave.spreaders[:spreader_count], False)
+
+
+@inlined
+def _write(reads: Array, row: int, wave: Wave, post: int, index: int) -> None:
+    """The spreaders are marked."""
+    reader = wave.readers[index]
+    reads[row, POST], reads[row, READER] = post, reader
+    reads[row, HEARD_FROM], reads[row, REPOSTED] = wave.heard_from[index], wave.marked[reader]
 
 
 @kernel

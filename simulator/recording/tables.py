@@ -102,6 +102,9 @@ class _AgentRecords(Mapping[int, list[tuple[Any, ...]]]):
         self.reported[step] = rows
 
     def __getitem__(self, step: int) -> list[tuple[Any, ...]]:
+        if step not in self.users and step not in self.reported:
+            # As in `repeat_until`.
+            step = max((earlier for earlier in self if earlier < step), default=step)
         if step not in self.users:
             return self.reported[step]
         table = self.users[step].reindex(columns=self.columns)

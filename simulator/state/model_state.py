@@ -15,10 +15,11 @@ from recommenders.graph import Orientation
 from recommenders.kernels.compiled import Array
 from recommenders.kernels.read_only import read_only
 from recommenders.lists import NOBODY, SharedLists
+from recommenders.posts import row_items
 from recommenders.randomness import stream
 from simulator.data.dataset import Dataset
 from simulator.diffusion.schedule import Publication, Schedule
-from simulator.diffusion.spread import Spread, row_items
+from simulator.diffusion.spread import Spread
 from simulator.history import JOINED, LEFT, Change, History
 from simulator.state.cache import Cache, Result
 from simulator.state.clock import Clock
@@ -110,7 +111,7 @@ class ModelState(mesa.Model):
         self.graph = self.start = self.recommended_on = self._snapshot(graph, graph)
         new = dataset.future[~graph.has(dataset.future)]
         self.future = Graph.from_links(graph.labels, replace(new, times=None), graph.directed)
-        self.labels = graph.labels.to_numpy(object)
+        self.labels = self.rows.label_array()
         self.communities = communities
         self.groups = _groups_by_size(dataset, present)
         self.treated = self.settings.intervention.draw_treated(count, self.settings.seed)
@@ -302,7 +303,7 @@ class ModelState(mesa.Model):
         self.posts.make_room(len(labels))
         for name in ("graph", "start", "future", "recommended_on"):
             setattr(self, name, getattr(self, name).with_users(labels))
-        self.labels = labels.to_numpy(object)
+        self.labels = self.rows.label_array()
         self.communities = self.communities.with_users(communities)
         names = self.groups.categories.append(pd.Index(groups, dtype="str").dropna()).unique()
         self.groups = _as_groups(np.append(self.groups.codes, names.get_indexer(groups)), names)

@@ -49,8 +49,9 @@ class People:
         self.arrays: dict[str, Array] = {}
         self._starts: dict[str, Any] = {}
         self._labels_of_data = labels
-        self._added: dict[str, tuple[Hashable, int]] = {}
-        """By the label as text: the label, and its row."""
+        self._added_labels: list[Hashable] = []
+        self._added: dict[str, int] = {}
+        """The row of each, by its label as text."""
         self._changes: list[tuple[int, str, Array]] = []
 
     def __len__(self) -> int:
@@ -84,9 +85,13 @@ class People:
     def row_of(self, label: Hashable) -> int:
         if label in self._labels_of_data:
             return self._labels_of_data.get_loc(label)
-        if (added := self._added.get(str(label))) and added[0] == label:
-            return added[1]
+        if (row := self._added.get(str(label))) is not None and self.label_of(row) == label:
+            return row
         raise InputError(f"there is no user {label!r}.")
+
+    def label_of(self, row: int) -> Hashable:
+        count = len(self._labels_of_data)
+        return self._objects[row] if row < count else self._added_labels[row - count]
 
     def add(self, label: Hashable | None, step: int) -> int:
         """A new row, which is present. Without a label it gets one like `added 1`."""
@@ -97,7 +102,8 @@ class People:
         elif self._is_taken(str(label)):
             raise InputError(f"there is a user {label!r} already, or there was or will be.")
         row = len(self)
-        self._added[str(label)] = label, row
+        self._added[str(label)] = row
+        self._added_labels.append(label)
         self.present, self.has_left = (
             np.append(self.present, False),
             np.append(self.has_left, False),
@@ -117,7 +123,7 @@ class People:
         self.present[row], self.has_left[row] = False, True
 
     def labels(self) -> pd.Index:
-        added = pd.Index([label for label, _ in self._added.values()], tupleize_cols=False)
+        added = pd.Index(self._added_labels, tupleize_cols=False)
         return self._labels_of_data.append(added) if len(added) else self._labels_of_data
 
     def changes(self) -> tuple[Array, Array, Array]:
@@ -128,6 +134,15 @@ class People:
 
     def _is_taken(self, text: str) -> bool:
         return text in self._added or text in self._texts
+
+    def label_array(self) -> Array:
+        """`labels` in a form from which taking a few is quick."""
+        added = np.fromiter(self._added_labels, object, len(self._added_labels))
+        return np.append(self._objects, added)
+
+    @cached_property
+    def _objects(self) -> Array:
+        return self._labels_of_data.to_numpy(object)
 
     @cached_property
     def _texts(self) -> pd.Index:

@@ -9,7 +9,6 @@ import pandas as pd
 from recommenders import Communities, Corpus, Graph, InputError, Lists
 from recommenders.components.family import Component
 from recommenders.kernels.compiled import Array
-from simulator.diffusion.timeline import known_hashtags
 from simulator.state.cache import Cache, Result
 from simulator.state.people import PeopleView, declarations
 
@@ -152,9 +151,7 @@ class _User:
     @property
     def known_hashtags(self) -> set[str]:
         corpus = self._present.corpus
-        if corpus is None:
-            return set()
-        return set(corpus.hashtag_array[known_hashtags(corpus, self._agent.index)])
+        return set() if corpus is None else corpus.hashtags_of(self._agent.index)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in _NOT_OF_A_USER:

@@ -6,7 +6,8 @@ import numpy as np
 
 from recommenders.kernels.cascades import Channel, new_wave, propagate
 from recommenders.kernels.compiled import Array, kernel
-from simulator.diffusion.spread import Spread, row_items
+from recommenders.posts import row_items
+from simulator.diffusion.spread import Spread
 from simulator.web.comparison import TITLES, Comparison
 from simulator.web.one_user import most, people, search
 

@@ -88,6 +88,11 @@ def test_the_agent_table_has_reporters_and_the_users_columns(users, reporters):
         assert table.loc[5][column].to_dict() == followers
 
 
+def test_a_batch_has_the_users_rows_whatever_is_recorded():
+    rows = batch(-1, seed=1, steps=4, **{"record.users": True, "record.every": 2})
+    assert len(rows) == 100 and rows.followers.sum() == rows.links[0]
+
+
 def test_in_a_batch_a_users_columns_do_not_replace_the_models():
     rows = batch(seed=1, **{"record.users": True}).query("step == 2")
     model = finished(seed=1, record={"users": True})
@@ -104,7 +109,7 @@ def test_the_front_door_has_every_name_and_opens_at_once():
 
 def test_a_module_called_scenarios_hides_no_shipped_one(tmp_path):
     (tmp_path / "scenarios.py").write_text("MINE = 1\n")
-    code = "import scenarios, weakties; print(scenarios.MINE, weakties.load_scenario('long_run').steps)"
+    code = "import scenarios as s, weakties as w; print(s.MINE, w.load_scenario('long_run').steps)"
     printed = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path)
     assert printed.split() == ["1", "50"]
 
