@@ -25,7 +25,7 @@ _FITTING = {"fit", "refit", "uses_seed"}
 
 
 class Recommender(Component):
-    """Scores whom each user might follow. Filtering, ties and selection are done for it."""
+    """Scores whom each user might follow. Filtering and selection are done for it."""
 
     grid: ClassVar[Grid] = {}
 

@@ -220,7 +220,7 @@ class SharedScores(Scores):
 
 
 class RandomScores(Scores):
-    """A seeded uniform score for each pair: everyone is tied, and the tie hash is the score."""
+    """A seeded uniform score for each pair: all are equal, and their precedence is the score."""
 
     def select(self, selection: Selection) -> None:
         SharedScores(np.zeros(len(selection.candidates))).select(selection)

@@ -110,13 +110,13 @@ def shared_neighbours(network, model):
 
 
 def knn(network, model):
-    """Also returns whether some user's last neighbour was tied with the first one left out."""
+    """Also returns whether some user's last neighbour scored the same as the first one left out."""
     similarity = shared_neighbours(network, model.similarity)
     follows = neighbourhoods(network, "out", model.weighted)
-    nearest, tied, size = {}, False, model.neighbours
+    nearest, equal, size = {}, False, model.neighbours
     for u in network:
         ranked = sorted([(s, w) for (x, w), s in similarity.items() if x == u != w], reverse=True)
-        tied |= len(ranked) > size and abs(ranked[size - 1][0] - ranked[size][0]) < 1e-9
+        equal |= len(ranked) > size and abs(ranked[size - 1][0] - ranked[size][0]) < 1e-9
         nearest[u] = {w: s for s, w in ranked[:size]}
     first, second = (nearest, follows) if model.name == "user_knn" else (follows, nearest)
     scores = {}
@@ -124,7 +124,7 @@ def knn(network, model):
         for w, left in first[u].items():
             for v, right in second[w].items():
                 scores[u, v] = scores.get((u, v), 0) + left * right
-    return scores, tied
+    return scores, equal
 
 
 def _walked(network, model):

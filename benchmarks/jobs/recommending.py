@@ -12,7 +12,7 @@ TWITTER = "twitter_1month"
 
 _RETRIEVAL = ["bm25", "extreme_bm25", "bir", "qljm", "qld", "qll", "vsm"]
 _FRIENDS = ["common_neighbours", "adamic_adar", "resource_allocation", "jaccard", "cosine"]
-# Our target and RELISON's time. Where only a family's range is known, its fastest stands for all.
+# Our target and RELISON's time. Where only a family's range is known, its fastest counts.
 _YARDSTICKS: dict[str, tuple[float, float | None]] = {
     **dict.fromkeys(_RETRIEVAL + _FRIENDS, (0.15, 4.3)),
     **dict.fromkeys(["pl2", "dfree", "dfree_klim", "dlh", "dph"], (0.2, 14)),

@@ -16,10 +16,10 @@ _FEW = 12
 
 
 class Sorter(NamedTuple):
-    """Entries are ordered by `keys`, then by `ties`, both upwards. The rest is scratch space."""
+    """Entries are ordered by `keys`, then by `minor_keys`, both upwards. The rest is scratch space."""
 
     keys: Array
-    ties: Array
+    minor_keys: Array
     spare: Array
     counts: Array
     unsorted: Array
@@ -73,7 +73,7 @@ def sort_first(sorter: Sorter, size: int, wanted: int) -> None:
 
     A radix sort from the top bits down, which leaves buckets of a few to an insertion sort.
     """
-    keys, ties, spare, counts, unsorted = sorter
+    keys, minor_keys, spare, counts, unsorted = sorter
     unsorted[0, 0], unsorted[0, 1] = 0, size
     waiting, end = int(size > _FEW), size
     while waiting:
@@ -82,14 +82,14 @@ def sort_first(sorter: Sorter, size: int, wanted: int) -> None:
         low, high = _extremes(keys, first, last)
         column = int(low == high)
         if column:
-            low, high = _extremes(ties, first, last)
+            low, high = _extremes(minor_keys, first, last)
         buckets = min(2 * int(np.int64(last - first)), _MOST_BUCKETS)
         shift = np.uint64(max(0, math.frexp(np.float64(high - low) / (buckets - 1))[1]))
         buckets = int(np.int64((high - low) >> shift)) + 1
         for bucket in range(buckets):
             counts[bucket] = 0
         for entry in range(first, last):
-            spare[entry, 0], spare[entry, 1] = keys[entry], ties[entry]
+            spare[entry, 0], spare[entry, 1] = keys[entry], minor_keys[entry]
             counts[(spare[entry, column] - low) >> shift] += 1
         start = np.int64(first)
         for bucket in range(buckets):
@@ -103,14 +103,14 @@ def sort_first(sorter: Sorter, size: int, wanted: int) -> None:
             digit = (spare[entry, column] - low) >> shift
             to = np.uint64(counts[digit])
             counts[digit] += 1
-            keys[to], ties[to] = spare[entry, 0], spare[entry, 1]
+            keys[to], minor_keys[to] = spare[entry, 0], spare[entry, 1]
 
     for index in range(1, end):
-        key, tie, place = keys[index], ties[index], index
-        while place and (keys[place - 1], ties[place - 1]) > (key, tie):
-            keys[place], ties[place] = keys[place - 1], ties[place - 1]
+        key, minor, place = keys[index], minor_keys[index], index
+        while place and (keys[place - 1], minor_keys[place - 1]) > (key, minor):
+            keys[place], minor_keys[place] = keys[place - 1], minor_keys[place - 1]
             place -= 1
-        keys[place], ties[place] = key, tie
+        keys[place], minor_keys[place] = key, minor
 
 
 @hot_helper

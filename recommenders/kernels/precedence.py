@@ -1,8 +1,8 @@
-"""The tie rule: of two candidates with one score, the lower hash of (user, candidate) wins.
+"""Precedence: of two candidates with one score, the lower hash of (user, candidate) wins.
 
-Ids often follow crawl order, so breaking ties by id would leak the answer. For one user the
-hash is a permutation of the candidates. It can be undone, so a million tied candidates can be
-walked in tie order without hashing them all.
+Ids often follow crawl order, so an order by id would leak the answer. For one user the
+hash is a permutation of the candidates. It can be undone, so a million equal candidates can be
+walked in order of precedence without hashing them all.
 """
 
 from typing import NamedTuple

@@ -1,7 +1,7 @@
 """Score, filter and select in one pass, a user at a time. No score matrix ever exists.
 
 Each kernel gathers one user's scores and hands them to `select_list`, the only place that applies
-the candidate filter and the tie rule.
+the candidate filter and precedence among equal scores.
 """
 
 from typing import NamedTuple, Protocol
@@ -71,7 +71,7 @@ def _enough(selection: Selection, user: int) -> int:
 
 @hot_helper
 def _places_of(flags: Array, size: int, places: Array) -> np.uint64:
-    """List where the first `size` flags are 1. Few are, so eight are passed over at a time."""
+    """List where the first `size` flags are 1. Few are, so eight are skipped at a time."""
     for past in range(size, size + 8):
         flags[past] = 0
     eights, count = flags[: (size + 7) // 8 * 8].view(np.uint64), np.uint64(0)
@@ -91,7 +91,7 @@ def select_list(
     user_count, wanted = selection.candidates.shape
     starts, items = selection.allowed.barred
     barred, kept = items[starts[user] : starts[user + 1]], scratch.kept
-    keys, ties = scratch.sorter.keys, scratch.sorter.ties
+    keys, minor_keys = scratch.sorter.keys, scratch.sorter.minor_keys
     for other in barred:
         put(scratch.barred, other, 1)
 
@@ -104,18 +104,18 @@ def select_list(
             kept[index] = found_scores[index] >= floor
             reaching += found_scores[index] >= floor
         if floor > LOWEST and reaching > 4 * enough:
-            # Most of so many are tied at the floor. Only the first in tie order can be listed.
-            last_tie = np.uint32(order.mask * 2 * enough // reaching)
+            # Most of so many are equal to the floor. Only the first in precedence can be listed.
+            last_rank = np.uint32(order.mask * 2 * enough // reaching)
             for index in range(len(found)):
-                is_early = np.uint32(rank_of(order, found[index])) <= last_tie
+                is_early = np.uint32(rank_of(order, found[index])) <= last_rank
                 kept[index] &= (found_scores[index] > floor) | is_early
-        reach = _places_of(kept, len(found), ties)
+        reach = _places_of(kept, len(found), minor_keys)
         size = 0
         for entry in range(reach):
-            at = ties[entry]
+            at = minor_keys[entry]
             candidate = found[at]
             keys[size] = descending_key(found_scores[at])
-            ties[size] = np.uint64(rank_of(order, candidate) << 32) | at
+            minor_keys[size] = np.uint64(rank_of(order, candidate) << 32) | at
             is_free = has(scratch.linked, candidate) > has(scratch.barred, candidate)
             size += is_free & (candidate != user)
         if size >= wanted or floor == LOWEST:
@@ -126,7 +126,7 @@ def select_list(
         put(scratch.barred, other, 0)
     sort_first(scratch.sorter, size, wanted)
     for place in range(min(size, wanted)):
-        at = np.uint32(ties[place])
+        at = np.uint32(minor_keys[place])
         selection.candidates[user, place], selection.scores[user, place] = (
             found[at],
             found_scores[at],
@@ -170,7 +170,7 @@ def top_of_shared(values: Array, levels: Rows, selection: Selection, part: int, 
             value = values[equals[0]]
             missing = enough - count
             if missing < len(equals) and missing * order.mask < len(equals) ** 2:
-                # So many are tied that meeting the first few in tie order beats hashing all.
+                # So many are equal that meeting the first few in precedence beats hashing all.
                 rank = 0
                 while count < enough:
                     candidate = candidate_at(order, rank)
@@ -187,7 +187,7 @@ def top_of_shared(values: Array, levels: Rows, selection: Selection, part: int, 
 
 @kernel
 def score_by_precedence(selection: Selection) -> None:
-    """Replace the listed scores by the tie hash itself, as a number in (0, 1]."""
+    """Replace the listed scores by the hash of precedence itself, as a number in (0, 1]."""
     user_count, wanted = selection.candidates.shape
     for user in selection.users:
         order = precedence_for(selection.precedence_key, user, user_count)

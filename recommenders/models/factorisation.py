@@ -111,7 +111,7 @@ class IMF(Recommender):
     reverse: float = Field(0, ge=0, le=1)
     """Also count each link backwards, at this share of its weight."""
     self_links: bool = False
-    """Count each user as following itself, which ties its two vectors together."""
+    """Count each user as following itself, which binds its two vectors together."""
     shortlist: int = Field(0, ge=0, le=2000)
     """For large networks: score only this many candidates, drawn by a sampled `money`. 0 is all."""
 

@@ -57,7 +57,7 @@ def _enqueue(first: Array, following: Array, kind: int, slot: int) -> None:
 
 @hot_helper
 def _best(slots: Array, prices: Array, scores: Array, worst_score: float, strength: float) -> int:
-    """The winner among `slots`. The first is the holder, which wins ties; then the best-scored."""
+    """The winner among `slots`. The first is the holder, which wins if equal; then by score."""
     best_score, low, high = worst_score, prices[0], prices[0]
     for index in range(len(slots)):
         best_score = max(best_score, scores[slots[index]])

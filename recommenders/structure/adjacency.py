@@ -20,7 +20,7 @@ class Adjacency(NamedTuple):
     ends: Array
     items: Array
     twins: Array
-    """Where each entry's link stands in the other user's row, so that hubs are never searched."""
+    """Where each entry's link lies in the other user's row, so that hubs are never searched."""
     followers: int
     hub_of: Array
     hub_rows: Array

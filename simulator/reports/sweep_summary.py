@@ -66,7 +66,7 @@ class Summary:
         self.courses = self._courses(arms, curves_by_arm(self.design, metrics, self._columns))
         twins = {tuple(arm["random_runs"]) for arm in arms if arm["random_runs"]}
         self.random: Trajectory | None = None
-        """The `random` recommender, where one such run stands beside all arms."""
+        """The `random` recommender, where one such run lies beside all arms."""
         if len(twins) == 1:
             found = self._courses(arms, curves_by_arm(self.design, random, self._columns))
             self.random = found[0] if found else None

@@ -38,11 +38,11 @@ class Layout:
 
 def lay_out(graph: Graph, communities: Communities, most_users: int = MOST_USERS) -> Layout:
     discs, followers = _discs(communities), graph.degrees("in")
-    luck = uniforms(stream(0, "layout"), np.arange(graph.user_count))
-    by_followers = np.lexsort((luck, -followers))
+    draws = uniforms(stream(0, "layout"), np.arange(graph.user_count))
+    by_followers = np.lexsort((draws, -followers))
     # A sample at random alone would have hardly any links among it.
-    luck[by_followers[: int(most_users * _HUB_SHARE)]] = -1
-    drawn = np.sort(np.argsort(luck)[:most_users])
+    draws[by_followers[: int(most_users * _HUB_SHARE)]] = -1
+    drawn = np.sort(np.argsort(draws)[:most_users])
     usual = max(float(followers[drawn].mean()), 1)
     areas = np.zeros(graph.user_count)
     areas[drawn] = _sizes(followers[drawn], usual) ** 2

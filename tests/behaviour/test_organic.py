@@ -19,7 +19,7 @@ AT_RATE = ["friends_of_friends", "popularity", "strangers"]
 
 
 def proposals(model, rule, times):
-    """What a rule proposes on the same network, with other luck each time."""
+    """What a rule proposes on the same network, with other draws each time."""
     model.step()
     lots = [ORGANIC.build(rule).new_links(model, key) for key in range(times)]
     return sum(lots, Links.none())
@@ -45,7 +45,7 @@ def literal_chances(network, rule, user):
 def test_links_come_at_the_rate(build, dataset, rule, rate):
     model = build(1, recommender="none", organic={rule: {"rate": rate}})
     made, linked = model.history.of(1, rule), dataset.graph.linked
-    # Rounding to whole links is the only luck in their number.
+    # Rounding to whole links is the only random part of their number.
     deviation = np.sqrt(linked.sum() * (rate % 1) * (1 - rate % 1))
     assert abs(len(made) - rate * linked.sum()) < 4 * deviation
     assert linked[made.sources].all() and linked[made.targets].all()

@@ -78,8 +78,8 @@ def test_friends_of_friends_agree_with_networkx(name, index):
 def test_knn_formulas(name, network, similarity, neighbours, data):
     model = any_settings(data, f"{name}:similarity={similarity}")
     model = changed(model, {"neighbours": neighbours})
-    expected, tied = literal.knn(network, model)
-    assume(not tied)
+    expected, equal = literal.knn(network, model)
+    assume(not equal)
     assert listed(model, network) == pytest.approx(allowed_only(expected, network), abs=1e-9)
 
 

@@ -6,7 +6,7 @@ from recommenders import RECOMMENDERS
 from simulator.experiments.evaluation import evaluate
 
 # nDCG@10 and the clustering complement. They come from plain SciPy versions of the formulas; the
-# study's own figures differ where it breaks ties by id (see docs/evaluation.md).
+# study's own figures differ where it orders equal scores by id (see docs/evaluation.md).
 EXPECTED = {
     "imf": (0.1385, 0.902),
     "user_knn": (0.1373, 0.905),

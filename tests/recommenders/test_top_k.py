@@ -1,4 +1,4 @@
-"""Each form of scores against sorting everything, with the filter and tie rule spelled out."""
+"""Each form of scores against sorting everything, with the filter and precedence spelled out."""
 
 import numpy as np
 import pytest
@@ -34,7 +34,7 @@ def literal_lists(network, graph, scores, k, seed, recommend_followers):
 
 
 def scores_in(form, rng, n):
-    """Few distinct values, so that ties abound, with zeros, negatives and unscored pairs."""
+    """Few distinct values, so that many are equal, with zeros, negatives and unscored pairs."""
     values = np.array([-1.0, 0.0, -0.0, 1.0, 2.0, np.nan])
     if form == "shared":
         shared = rng.choice(values, n)
@@ -106,10 +106,10 @@ def test_the_tie_hash_is_a_permutation_that_can_be_undone(user_count):
     assert [candidate_at(order, rank) for rank in ranks] == list(range(order.mask + 1))
 
 
-@pytest.mark.parametrize("tied", [[0, 1, 2, 3, 4], [0, 512, 1024, 1536, 2048], [5, 6, 2990, 2999]])
-def test_ties_favour_no_id(tied):
+@pytest.mark.parametrize("equal", [[0, 1, 2, 3, 4], [0, 512, 1024, 1536, 2048], [5, 6, 2990, 2999]])
+def test_equal_scores_favour_no_id(equal):
     orders = (precedence_for(stream(3, "ties"), user, 3000) for user in range(4000))
-    winners = [np.argmin([rank_of(order, v) for v in tied]) for order in orders]
+    winners = [np.argmin([rank_of(order, v) for v in equal]) for order in orders]
     assert stats.chisquare(np.bincount(winners)).pvalue > 0.001
 
 

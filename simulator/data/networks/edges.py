@@ -55,7 +55,7 @@ class Network:
 
 
 def _is_mirrored(links: Links) -> bool:
-    """Whether each event also stands the other way round, with its weight and time."""
+    """Whether each event also occurs the other way round, with its weight and time."""
     up, down = links.sources < links.targets, links.sources > links.targets
     if not 0 < up.sum() == down.sum():
         return False
@@ -148,7 +148,7 @@ def _name_further_columns(table: Table, settings: DataSettings) -> None:
                 raise table.fault(
                     0,
                     f"the third column ('{columns['third'][0]}') is neither a weight nor a time. "
-                    'To pass over it, set data.third_column = "ignore".',
+                    'To skip it, set data.third_column = "ignore".',
                 )
         _rename(table, "third", kind)
     if "fourth" in columns:

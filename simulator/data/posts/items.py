@@ -95,7 +95,7 @@ def _spread(lists: Any) -> tuple[Array, Any]:
 def read_lists(
     table: Table, column: str, separators: str, split: Callable[[str], list[str]] | None = None
 ) -> Items:
-    """Items are parted by spaces and `separators`, unless `split` knows better."""
+    """Items are separated by spaces and `separators`, unless `split` knows better."""
     values = table.columns.get(column)
     if values is None or values.null_count == len(values):
         return Items(np.empty(0, np.int64), Ids.none())

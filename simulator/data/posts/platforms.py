@@ -123,7 +123,7 @@ def _stream(path: Path, convert: Converter, what: str) -> Table:
     if columns["timestamp"].null_count == len(read):
         del columns["timestamp"]  # v2 gives times only when asked.
     table = Table(path, columns, lambda row: line[row].as_py(), handles=found.handles)
-    table.count(found.others, f"records that hold no {what}, passed over")
+    table.count(found.others, f"records that hold no {what}, skipped")
     table.count(deleted.sum(), f"{what} that were later deleted, dropped")
     return table
 

@@ -36,13 +36,13 @@ def read_delimited(path: Path, layout: Layout, has_header: bool | None) -> Table
         for line in above[: len(above) - any(dialect.header)]
         if line.strip(f"{dialect.separator} \r\n") and not is_comment([line])
     ]
-    table.count(len(titles), "lines passed over above the table")
+    table.count(len(titles), "lines skipped above the table")
     places, body = table.choose(layout, dialect.header), _Body(path, dialect)
     if parts := body.read(sorted({0, *places.values()})):
         whole = pa.concat_tables(parts)
         table.columns = {role: whole[str(place)] for role, place in places.items()}
     starts = np.cumsum([0, *map(len, parts)])
-    table.count(body.remarks, "comments or repeated headers passed over among the rows")
+    table.count(body.remarks, "comments or repeated headers skipped among the rows")
     return table
 
 

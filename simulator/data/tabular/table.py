@@ -64,7 +64,7 @@ class Table:
             raise self.fault(row, f"the {column} {problem}")
 
     def choose(self, layout: Layout, header: Sequence[str]) -> dict[str, int]:
-        """Where our columns are in `header`. What was assumed or passed over is noted."""
+        """Where our columns are in `header`. What was assumed or skipped is noted."""
         places = layout.assign(header, str(self.source))
         self.has_header = any(header)
         self.mapped |= {

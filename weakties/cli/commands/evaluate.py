@@ -36,7 +36,9 @@ def command(
     users: Annotated[
         Path | None, Option(help="A table of user and community, in place of Louvain.")
     ] = None,
-    seed: Annotated[int, Option(help="For the split, the communities, models and ties.")] = 0,
+    seed: Annotated[
+        int, Option(help="For the split, the communities, models and equal scores.")
+    ] = 0,
     settings: Annotated[
         list[str] | None,
         Option(

@@ -18,7 +18,9 @@ def command(
     followers: Annotated[
         bool, typer.Option("--recommend-followers", help="Allow a user's own followers.")
     ] = False,
-    seed: Annotated[int, typer.Option(help="Decides ties, and anything random.")] = 0,
+    seed: Annotated[
+        int, typer.Option(help="Orders equal scores, and decides anything random.")
+    ] = 0,
     assignments: options.Assignments = None,
     overwrite: options.Overwrite = False,
 ) -> None:
