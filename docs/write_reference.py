@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import get_args
 
 from recommenders.components.settings import Settings
-from simulator.measures.collector import COLLECTORS
+from simulator.measures.collector import built_in_collectors
 from simulator.scenario import Scenario
 from simulator.setup.catalogue import FAMILIES, parameters
 
@@ -83,7 +83,7 @@ def components_of(key: str) -> list[str]:
 def reference() -> str:
     measures = [
         [f"`{column}`", collector.section, measure.explanation]
-        for collector in COLLECTORS.built_in.values()
+        for collector in built_in_collectors()
         for column, measure in collector.measures.items()
     ]
     return "\n".join(
@@ -92,7 +92,8 @@ def reference() -> str:
             *keys_of(Scenario),
             *(part for key in FAMILIES for part in components_of(key)),
             "## Measures\n",
-            "The columns of `metrics.csv` after `step`; [methods.md](methods.md) defines them. "
+            "The columns of `metrics.csv` between `step` and `seed`;\n"
+            "[methods.md](methods.md) defines them. "
             "Those of groups and\nof treatment appear when they apply, one for each part, such as "
             "`group_novelty[left]`.\n",
             table(["column", "section", "meaning"], measures),

@@ -96,6 +96,10 @@ def test_the_page_runs(page, weakties, cache, monkeypatch):
             load_scenario(tomllib.loads(code))
         elif language == "python" and "SLURMCluster" not in code:
             exec(compile(code, page.name, "exec"), namespace)
+            for name in re.findall(r"^class (Test\w+)", code, re.MULTILINE):
+                contract = namespace[name]()
+                for check in (check for check in dir(contract) if check.startswith("test_")):
+                    getattr(contract, check)()
         elif language == "sh":
             for line in code.replace("\\\n", " ").splitlines():
                 run_command(line, weakties)

@@ -16,7 +16,7 @@ _FEW = 12
 
 
 class Sorter(NamedTuple):
-    """Entries are ordered by `keys`, then by `minor_keys`, both upwards. The rest is scratch space."""
+    """Entries are ordered upwards by `keys`, then `minor_keys`. The rest is scratch space."""
 
     keys: Array
     minor_keys: Array

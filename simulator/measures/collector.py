@@ -39,3 +39,8 @@ class Collector(Component):
 COLLECTORS: Family[Collector] = Family(
     "collector", Collector, "simulator.measures", "weakties.collectors"
 )
+
+
+def built_in_collectors() -> list[type[Collector]]:
+    """In the order of their columns."""
+    return sorted(COLLECTORS.built_in.values(), key=lambda kind: kind.place)

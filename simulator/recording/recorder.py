@@ -1,13 +1,12 @@
 """Running the collectors, and checking what they return."""
 
 from collections.abc import Callable, Mapping
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from recommenders import InputError
 from recommenders.components.errors import naming
 from recommenders.components.family import is_ours
-from simulator.measures.collector import COLLECTORS, Collector, Measure, Row
+from simulator.measures.collector import Collector, Measure, Row, built_in_collectors
 from simulator.measures.names import SEED, measure_of
 from simulator.measures.users import user_table
 from simulator.recording.tables import Tables
@@ -22,8 +21,8 @@ class Recorder:
     def __init__(self, model: "ModelState", reporters: Reporters, agent_reporters: Reporters):
         own = model.settings.record.collectors
         # A built-in collector that the scenario lists runs with the scenario's parameters instead.
-        built_in = [k for k in COLLECTORS.built_in.values() if k not in map(type, own)]
-        self._collectors = [*(kind() for kind in sorted(built_in, key=attrgetter("place"))), *own]
+        built_in = [k for k in built_in_collectors() if k not in map(type, own)]
+        self._collectors = [*(kind() for kind in built_in), *own]
         self._reporters = reporters
         self.measures: dict[str, dict[str, str]] = {}
         """The section, title and explanation of each measure that the run has."""

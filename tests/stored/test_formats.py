@@ -1,7 +1,8 @@
 """Results stay readable by every later release.
 
 `format_1` holds a run and a sweep on generated data, as weakties 0.1.0 wrote them, less their
-reports. Never write them again: a new format gets a folder of its own.
+reports, and `format_2` those of 0.3.0. Never write them again: a new format gets a folder of
+its own.
 """
 
 import csv
@@ -9,10 +10,12 @@ import json
 import shutil
 from pathlib import Path
 
+import networkx as nx
 import pandas as pd
 import pytest
 
-from simulator import Results, SweepResults
+from tests.networks import random_network
+from weakties import Communities, Graph, Results, SweepResults, export, run
 
 TABLES = {
     "run": ["metrics", "links", "user_metrics"],
@@ -82,3 +85,32 @@ def test_the_network_of_a_run_is_exported(stored, weakties):
             weakties("export", stored / "run", "--step", step, "--out", f"{step}.csv").status == 0
         )
         assert len(cells(Path(f"{step}.csv"))) == 1 + links
+
+
+def test_the_users_who_came_and_went_are_read_back(stored):
+    results = Results.open(stored / "run")
+    if results.manifest["format_version"] == 1:
+        assert results.user_changes.empty
+    else:
+        assert_holds(results.user_changes, stored / "run" / "user_changes.csv")
+
+
+def test_in_format_1_later_users_are_there_from_the_start(tmp_path):
+    """Its communities were found among all the users, and an export must find the same."""
+    links = nx.to_pandas_edgelist(random_network(1, 200, 0.01)).drop(columns="weight")
+    links.assign(time=range(len(links))).to_csv(tmp_path / "edges.csv", index=False)
+    results = run(
+        None, {"data.start": 0.5, "steps": 0}, graph=tmp_path / "edges.csv", out=tmp_path / "out"
+    )
+    assert results.manifest["data"]["later_users"] > 10
+    (results.folder / "manifest.json").write_text(
+        json.dumps(results.manifest | {"format_version": 1})
+    )
+    export(results.folder, tmp_path / "start.graphml")
+
+    start = nx.from_pandas_edgelist(links[: len(links) // 2], create_using=nx.DiGraph)
+    start.add_nodes_from(links.stack())
+    graph = Graph.from_networkx(start)
+    found = Communities.detect(graph, seed=1)
+    expected = dict(zip(graph.labels, (found.names[each] for each in found.of_user), strict=True))
+    assert dict(nx.read_graphml(tmp_path / "start.graphml").nodes(data="community")) == expected
