@@ -58,7 +58,9 @@ class Graph(ReadOnly):
         graph = cls(labels, follows if directed else follows + follows.T.tocsr(), directed)
         if links.times is None or not len(links):
             return graph
-        return replace(graph, now=float(links.times.max()), changes=(LinkChange(links),))
+        return replace(
+            graph, now=float(links.times.max()), changes=(LinkChange(SharedLinks.of(links)),)
+        )
 
     @classmethod
     def from_networkx(cls, network: "nx.Graph[Any]") -> "Graph":
@@ -214,8 +216,16 @@ class Graph(ReadOnly):
 
     @cached_property
     def _among_present(self) -> "Graph":
-        rows, number = np.flatnonzero(self.present), numbering(self.present)
-        matrices, are_first = self._matrices(), self.present[: len(rows)].all()
+        return self._among(self.present)
+
+    def first_users(self, count: int) -> "Graph":
+        """Without the last users, who must be absent. The others keep their numbers."""
+        first = np.arange(self.user_count) < count
+        return self.among_present if np.array_equal(first, self.present) else self._among(first)
+
+    def _among(self, users: Array) -> "Graph":
+        rows, number = np.flatnonzero(users), numbering(users)
+        matrices, are_first = self._matrices(), users[: len(rows)].all()
         for name, matrix in matrices.items():
             columns = matrix.indices if are_first else number[matrix.indices]
             starts = matrix.indptr[np.append(rows, -1)]
@@ -223,7 +233,7 @@ class Graph(ReadOnly):
         return self._of_matrices(
             matrices,
             labels=self.labels[rows],
-            absent=None,
+            absent=None if self.present[rows].all() else ~self.present[rows],
             changes=tuple(change._replace(number=number) for change in self.changes),
             posts_so_far=self.posts_so_far and self.posts_so_far.renumbered(number),
         )

@@ -135,6 +135,10 @@ class Corpus(ReadOnly):
             None if self.texts is None else self.texts[kept],
         )
 
+    def with_users(self, count: int) -> "Corpus":
+        """For a network that has grown to so many users."""
+        return replace(self, mentions=with_columns(self.mentions, self.mentions.indices, count))
+
     def renumbered(self, number: Array, user_count: int) -> "Corpus":
         """With `number[user]` for each user, and nothing of those whose number is −1."""
         corpus = self.only(number[self.authors] >= 0)
@@ -177,7 +181,7 @@ class PostsSoFar:
         corpus = whole.only(written)
         reposts, mentions = corpus.reposts, corpus.mentions
         known = np.ones(len(reposts), bool) if reposts.times is None else reposts.times < until
-        if concealed is not None:
+        if concealed is not None and len(concealed):
             shown = ~np.isin(corpus.interactions().codes(), concealed.codes())
             known &= shown[: len(reposts)]
             posts, users = (end[shown[len(reposts) :]] for end in mentions.tocoo().coords)

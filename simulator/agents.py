@@ -5,7 +5,7 @@ therefore calls a decision only on agents whose class overrides it.
 """
 
 import gc
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import mesa
@@ -17,6 +17,16 @@ from recommenders.kernels.compiled import Array
 from recommenders.posts import row_items
 from simulator.diffusion.timeline import COLUMNS
 from simulator.state.model_state import ModelState
+
+
+class _Replaceable:
+    """A property with so plain a name that a subclass may want it for an attribute of its own."""
+
+    def __init__(self, get: Callable[[Any], Any]) -> None:
+        self._get, self.__doc__ = get, get.__doc__
+
+    def __get__(self, agent: Any, owner: type | None = None) -> Any:
+        return self if agent is None else self._get(agent)
 
 
 class UserAgent(mesa.Agent):
@@ -56,25 +66,25 @@ class UserAgent(mesa.Agent):
 
     def post(self, hashtags: str | Iterable[str] = (), text: str | None = None) -> str:
         """Write a post, which goes out once, when posts next spread. Returns its id."""
-        if not self.present:
+        if not self.model.user_rows.present[self.index]:
             raise InputError(f"user {self.label!r} cannot post: it is not in the network.")
-        return self.model.posts.write(self.index, hashtags, text)
+        return self.model.post_store.write(self.index, hashtags, text)
 
     def remove(self) -> None:
         """Leave for good: its links go, and its posts stop."""
-        if not self.model.rows.has_left[self.index]:
+        if not self.model.user_rows.has_left[self.index]:
             self.model.remove_row(self.index)
             super().remove()
 
     @property
     def label(self) -> Hashable:
         """Its id in the data."""
-        return self.model.rows.label_of(self.index)
+        return self.model.user_rows.label_of(self.index)
 
-    @property
+    @_Replaceable
     def present(self) -> bool:
         """Whether it has appeared, and has not left."""
-        return bool(self.model.rows.present[self.index])
+        return bool(self.model.user_rows.present[self.index])
 
     @property
     def group(self) -> str | None:
@@ -111,7 +121,7 @@ class UserAgent(mesa.Agent):
         spread = self.model.spread
         return spread.known_hashtags(self.index) if spread else set()
 
-    @property
+    @_Replaceable
     def cell(self) -> Any:
         """Its place in `model.space`, for Mesa's drawing."""
         return self.model.space.cell_of(self.index)
@@ -132,14 +142,14 @@ class UserAgent(mesa.Agent):
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            if self.index >= 0 and name in (arrays := self.model.rows.arrays):
+            if self.index >= 0 and name in (arrays := self.model.user_rows.arrays):
                 return arrays[name].item(self.index)
             # It fails again, with the cause: a property may have raised the error.
             return object.__getattribute__(self, name)
 
         def __setattr__(self, name: str, value: Any) -> None:
-            if self.index >= 0 and name in self.model.rows.arrays:
-                self.model.rows.assign(name, self.index, value)
+            if self.index >= 0 and name in self.model.user_rows.arrays:
+                self.model.user_rows.assign(name, self.index, value)
             else:
                 object.__setattr__(self, name, value)
 
@@ -147,9 +157,11 @@ class UserAgent(mesa.Agent):
 class UserModel(ModelState):
     """The state with its agents. `agents` holds one for each user who is present."""
 
+    _other_agents = 0
+
     def populate(self, kind: type[UserAgent]) -> None:
         self._agent_class = kind
-        self._users: list[UserAgent | None] = [None] * len(self.rows)
+        self._users: list[UserAgent | None] = [None] * len(self.user_rows)
         self._parameters: dict[type, dict[str, Any]] = {}
         self._drawn_network: Any = None
         self.defaults_of(kind)
@@ -157,7 +169,7 @@ class UserModel(ModelState):
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            self.welcome(np.flatnonzero(self.rows.present))
+            self.welcome(np.flatnonzero(self.user_rows.present))
         finally:
             if was_collecting:
                 gc.enable()
@@ -171,6 +183,13 @@ class UserModel(ModelState):
                     self.register_agent(agent)
                     agent.unique_id = row + 1
 
+    def register_agent(self, agent: mesa.Agent) -> None:
+        super().register_agent(agent)
+        if not isinstance(agent, UserAgent):
+            # Users are numbered by their rows, so Mesa's other agents count down from −1.
+            self._other_agents += 1
+            agent.unique_id = -self._other_agents
+
     def keep(self, agent: UserAgent) -> None:
         """Called by each new agent."""
         if agent.index >= len(self._users):
@@ -179,14 +198,14 @@ class UserModel(ModelState):
             self.deregister_agent(agent)
             raise InputError(f"user {agent.label!r} has an agent already.")
         self._users[agent.index] = agent
-        if not self.rows.present[agent.index]:
+        if not self.user_rows.present[agent.index]:
             self.deregister_agent(agent)
         # Mesa 3.3 would keep every model alive through this table.
         _MESAS_COUNTERS.pop(self, None)
 
     def user(self, label: Hashable) -> UserAgent:
         """The agent with this id. It may be one who has not yet appeared, or has left."""
-        row = self.rows.row_of(label)
+        row = self.user_rows.row_of(label)
         return self._users[row] or self._agent_class(self, row)
 
     def add_user(
@@ -214,7 +233,7 @@ class UserModel(ModelState):
     @property
     def space(self) -> Any:
         """Today's network as Mesa's `Network`. It is built when asked for, at some cost."""
-        return self.cache.get("space", (self.graph, len(self.agents)), self._new_space)
+        return self._cache.get("space", (self.graph, len(self.agents)), self._new_space)
 
     def defaults_of(self, kind: type[UserAgent]) -> dict[str, Any]:
         if kind not in self._parameters:
@@ -229,8 +248,8 @@ class UserModel(ModelState):
         if isinstance(labels, str):
             raise InputError(f"give a list of ids, such as [{labels!r}], not {labels!r}.")
         labels = list(labels)
-        rows = np.array([self.rows.row_of(label) for label in labels], np.int32)
-        for gone in np.flatnonzero(self.rows.has_left[rows]):
+        rows = np.array([self.user_rows.row_of(label) for label in labels], np.int32)
+        for gone in np.flatnonzero(self.user_rows.has_left[rows]):
             raise InputError(f"user {labels[gone]!r} has left, and can have no links.")
         return rows
 

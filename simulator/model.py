@@ -14,6 +14,7 @@ import pandas as pd
 from recommenders import Communities, Graph, InputError, Links
 from recommenders.components.errors import naming
 from recommenders.components.settings import explained
+from recommenders.kernels.compiled import Array
 from recommenders.lists import SharedLists
 from simulator.agents import UserAgent, UserModel
 from simulator.behaviour import decisions
@@ -34,7 +35,7 @@ from simulator.scenario import Scenario
 from simulator.setup import preparation
 from simulator.setup.scenario_file import Source, load_scenario
 from simulator.state.cache import Cache
-from simulator.state.present import Present
+from simulator.state.present import Present, first_rows
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -92,7 +93,7 @@ class SocialNetwork(UserModel):
         super().__init__(rng=settings.seed)
         self.scenario = None
 
-        dataset = dataset or load_dataset(settings.data, **in_memory)
+        dataset = settings.diffusion.start_of(dataset or load_dataset(settings.data, **in_memory))
         communities = communities or preparation.find_communities(settings, dataset)
         self.begin(dataset, communities, preparation.check(settings, dataset, communities))
         self._service = Service(
@@ -108,7 +109,7 @@ class SocialNetwork(UserModel):
         self.first_list: int | None = None
         """The first step at which anyone was shown a list."""
         for rule in settings.rules:
-            self.rows.declare(type(rule), _TAKEN)
+            self.user_rows.declare(type(rule), _TAKEN)
         self.populate(agent_class or (settings.agent.kind if settings.agent else UserAgent))
 
         self._spread_posts()
@@ -133,7 +134,8 @@ class SocialNetwork(UserModel):
     def _recommend(self) -> None:
         settings, graph = self.settings, self.graph
         with self._asking("activity", settings.activity) as present:
-            active = checked_users(settings.activity.active(present), graph)
+            active = checked_users(settings.activity.active(present), present.graph)
+        active = _padded(active, graph.user_count)
         self.audience = active & self.treated & settings.intervention.is_on(self.steps)
         seed, is_first = self.stream("recommending"), self.steps == 1
         lists = self._service.lists(graph, self.communities, self.audience, seed, is_first)
@@ -149,7 +151,8 @@ class SocialNetwork(UserModel):
         rule, self.inclined = self.settings.acceptance, self.lists.filled
         if self.inclined.any():
             with self._asking("acceptance", rule) as present:
-                self.inclined = checked_places(rule.choose(present, self.lists), self.lists)
+                chosen = checked_places(rule.choose(present, present.lists), present.lists)
+            self.inclined = _padded(chosen, self.graph.user_count)
         self.accepted = decisions.ask_acceptance(self)
         self._service.note_refusals(self.lists, self.accepted)
         return self.lists.links(self.accepted)
@@ -159,22 +162,23 @@ class SocialNetwork(UserModel):
         for origin, rule in self.settings.organic.items():
             with self._asking(("organic", origin), rule) as present:
                 links = rule.new_links(present, self.stream(f"organic {origin}"))
-                proposed[origin] = checked_links(links, before)
+                proposed[origin] = checked_links(links, present.graph)
         added = self.add_links(proposed)
 
         unfollowing = self.settings.unfollowing
         with self._asking("unfollowing", unfollowing) as present:
+            before = first_rows(before, present.graph.user_count)
             dropped = checked_links(unfollowing.dropped(present, before, added), before)
         self.drop_links(UNFOLLOWED, dropped)
 
     def _spread_posts(self) -> None:
-        self.due = self.posts.due(self.steps)
+        self.due = self.post_store.due(self.steps)
         if self.due is None:
             return
         self.admit_those_due()
         publishing, reposting = decisions.ask(self, "publish"), decisions.ask(self, "repost")
-        new = self.posts.take_drafts(self.graph.user_count, self.rows.has_left)
-        corpus, due = self.corpus, self.posts.due(self.steps)
+        new = self.post_store.take_drafts(self.graph.user_count, self.user_rows.has_left)
+        corpus, due = self.corpus, self.post_store.due(self.steps)
         if corpus is None or due is None:
             self.advance(None)
             return
@@ -190,24 +194,26 @@ class SocialNetwork(UserModel):
         said = [] if chosen is None else [reposters.indptr, reposters.indices]
         posts = b"".join(part.tobytes() for part in (due.published, due.written, *said))
         draws = settings.attention != Attention() and self.steps
-        self.spread = self.cache.get(
+        self.spread = self._cache.get(
             Spread, (self.graph, corpus, self.groups, posts, draws, late), make
         )
 
     def _without_leavers(self, due: Publication) -> Publication:
-        if self.corpus is None or not self.rows.has_left.any():
+        if self.corpus is None or not self.user_rows.has_left.any():
             return due
-        return Publication(due.published & ~self.rows.has_left[self.corpus.authors], due.written)
+        return Publication(
+            due.published & ~self.user_rows.has_left[self.corpus.authors], due.written
+        )
 
     def _late_reposts(self, chosen: "sp.csr_array", due: Publication) -> LateReposts | None:
         """An agent reposts what it read at an earlier step, when that post's own turn is over."""
         assert self.corpus is not None
-        once = self.posts.goes_out_once()
+        once = self.post_store.goes_out_once()
         if self.spread is None or not once.any():
             return None
         reads = self.spread.reads()
         self._past_readers.note(reads[once[reads[:, POST]]])
-        may_travel = once & ~due.published & ~self.rows.has_left[self.corpus.authors]
+        may_travel = once & ~due.published & ~self.user_rows.has_left[self.corpus.authors]
         return self._past_readers.late_reposts(chosen, may_travel)
 
     @contextmanager
@@ -242,7 +248,7 @@ class SocialNetwork(UserModel):
 
     def parameters_of(self, kind: Any) -> dict[str, Any]:
         """A class takes from the scenario those that it shares with the scenario's own class."""
-        self.rows.declare(kind, _TAKEN)
+        self.user_rows.declare(kind, _TAKEN)
         own, given = settings_of(kind), self.settings.agent
         stated: dict[str, Any] = {}
         if given is not None:
@@ -255,6 +261,11 @@ class SocialNetwork(UserModel):
 
 
 _TAKEN = {*dir(UserAgent), "model", "unique_id", "pos", *user_measures.COLUMNS}
+
+
+def _padded(chosen: Array, user_count: int) -> Array:
+    """A rule's answer, with False for the users whom it does not see."""
+    return np.concatenate([chosen, np.zeros((user_count - len(chosen), *chosen.shape[1:]), bool)])
 
 
 def _settings(scenario: Source, changes: dict[str, Any], agent_class: type | None) -> Scenario:

@@ -22,7 +22,7 @@ class Component(Settings):
 
     name: ClassVar[str]
     needs: ClassVar[tuple[str, ...]] = ()
-    """What it cannot run without: `posts`, or for a rule also `groups` and `future`."""
+    """What it asks for: `posts`, or for a rule also `groups`, `later_users`, `future`."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

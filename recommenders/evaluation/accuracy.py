@@ -47,7 +47,7 @@ def judged_users(future: Graph, allowed: CandidateFilter, kind: str) -> Array:
     """The users with a relevant link. There must be one; `kind` names the links if not."""
     users = np.flatnonzero(relevant_counts(future, allowed))
     if not future.link_count:
-        raise InputError(f"there are no {kind} links to judge by.")
+        raise InputError(f"there are no {kind} links to judge by among the users of the start.")
     if not len(users):
         raise InputError(
             f"none of the {future.link_count:,} {kind} links could be recommended: each joins two "

@@ -68,7 +68,7 @@ class ByChance(Acceptance):
         users, places = np.ogrid[: len(lists.candidates), : lists.candidates.shape[1]]
         chances = self.rate * self.chances(model, lists)
         if self.variation:
-            chances = chances * model.reuse(self._eagerness, model.labels)
+            chances = chances * model.reuse(self._eagerness)
         draws = uniforms(model.stream("acceptance"), users, places)
         return draws, np.broadcast_to(chances, draws.shape)
 

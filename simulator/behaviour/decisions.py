@@ -31,12 +31,12 @@ def ask(model: ModelState, decision: str) -> Answers:
     answers = {}
     with model.deciding():
         for agent in overriding(model, decision):
-            if agent.present:
+            if model.user_rows.present[agent.index]:
                 answer = getattr(agent, decision)()
-                if agent.present and decision != "step":
+                if model.user_rows.present[agent.index] and decision != "step":
                     answers[agent] = _as_list(answer, f"{type(agent).__name__}.{decision}")
     model.settle()
-    return {agent: answer for agent, answer in answers.items() if agent.present}
+    return {agent: answers[agent] for agent in answers if model.user_rows.present[agent.index]}
 
 
 def _as_list(answer: object, method: str) -> list[Hashable]:

@@ -158,6 +158,7 @@ class Newcomers(Seeking):
     """Users without links join, by following others or by being followed."""
 
     name = "newcomers"
+    needs = ("later_users",)
     rate: float = Field(0.01, ge=0, le=100)
     """Users who join at a step for each user with links, while the data has any left."""
     links: float = Field(1.0, ge=1, le=1000)
@@ -229,7 +230,7 @@ class RealFuture(Organic):
             links = model.future.links()
             draws = uniforms(stream(model.settings.seed, "future"), links.sources, links.targets)
             return links, (draws * steps).astype(int) + 1
-        start, bounds = model.dataset.start_time, model.schedule.bounds
+        start, bounds = model.dataset.start_time, model.post_schedule.bounds
         if bounds is not None and start == bounds[0]:
             return future, np.searchsorted(bounds[1:-1], future.times, "right") + 1
         usual = _without_strays(future.times)

@@ -22,6 +22,7 @@ class Rule(Component):
             and "groups: give data.users a `group` column",
             "future": not len(dataset.future)
             and "a real future: set data.start below 1, or data.test_edges",
+            "later_users": False,
         }
         for need in self.needs:
             if need not in missing:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +65,58 @@ class Dataset(ReadOnly):
     arrivals: Array | None = None
     """When each user first appears, on the posts' clock. None if all are there from the start."""
 
+    @property
+    def new_links(self) -> Graph:
+        """The real later links that the starting network does not have."""
+        new = self.future[~self.graph.has(self.future)]
+        return Graph.from_links(self.graph.labels, replace(new, times=None), self.graph.directed)
+
+    @cached_property
+    def before_its_posts(self) -> "Dataset":
+        """For a timeline. A network that is not cut, such as a crawl, precedes all its posts."""
+        times = self.corpus.times if self.corpus else None
+        if times is None or self.posts_start is not None or self.links_from_posts:
+            return self
+        first, graph = float(times.min()), self.graph
+        concealed = self.concealed if self.provenance.synthetic else None
+        earlier = replace(self, posts_start=first, posts_until=first, concealed=concealed)
+        return _at_its_start(earlier, graph.events if graph.changes else graph.links())
+
+
+def _at_its_start(whole: Dataset, before: Links) -> Dataset:
+    """With the starting network of these events, and the users and posts before `posts_until`."""
+    labels, directed, until = whole.graph.labels, whole.graph.directed, whole.posts_until
+    future, corpus, users, arrivals = whole.future, whole.corpus, whole.users, whole.arrivals
+    absent = None if arrivals is None or (arrivals < until).all() else arrivals >= until
+    if arrivals is not None and absent is not None:
+        order = np.argsort(absent, kind="stable")
+        number = np.argsort(order).astype(np.int32)
+        labels, users = labels[order], users.iloc[order].reset_index(drop=True)
+        before, future = before.renumbered(number), future.renumbered(number)
+        corpus = None if corpus is None else corpus.renumbered(number, len(labels))
+        arrivals, absent = arrivals[order], absent[order]
+
+    graph = Graph.from_links(labels, before, directed)
+    concealed, posts, known = None, None, np.empty(0, bool)
+    if whole.concealed is not None:
+        new = Links(future.sources, future.targets)[~graph.has(future)]
+        concealed = SharedLinks.of(new if directed else new + new.reversed())
+    if corpus is not None:
+        known = np.ones(len(corpus), bool) if corpus.times is None else corpus.times < until
+        known &= True if absent is None else ~absent[corpus.authors]
+        posts = PostsSoFar(corpus, known, until, concealed)
+    now = graph.now if whole.start_time is None else whole.start_time
+    return replace(
+        whole,
+        graph=replace(graph, now=now, absent=absent, posts_so_far=posts),
+        future=SharedLinks.of(future),
+        corpus=corpus,
+        users=users,
+        known_posts=known,
+        concealed=concealed,
+        arrivals=arrivals,
+    )
+
 
 class Roster(NamedTuple):
     """Where users appear besides the link events."""
@@ -96,46 +149,25 @@ class Population:
             future = future + self.test_links.without_self_links()
         posts_start = self._posts_start(start, time)
         until = self._first_test_link() if posts_start is None else posts_start
-        arrivals = self._arrivals(start != 1, before, future, time)
-
-        labels, corpus, users = self.labels, self.corpus, self.users
-        absent = None if arrivals is None or (arrivals < until).all() else arrivals >= until
-        if arrivals is not None and absent is not None:
-            order = np.argsort(absent, kind="stable")
-            number = np.argsort(order).astype(np.int32)
-            labels, users = labels[order], users.iloc[order].reset_index(drop=True)
-            before, future = before.renumbered(number), future.renumbered(number)
-            corpus = None if corpus is None else corpus.renumbered(number, len(labels))
-            arrivals, absent = arrivals[order], absent[order]
-
-        graph = Graph.from_links(labels, before, self.directed)
         concealed = None
-        # Such reposts have no time of their own that would tell them from the future.
-        if corpus is not None and (self.provenance.synthetic or self._has_undated_interactions):
-            concealed = Links(future.sources, future.targets)[~graph.has(future)]
-            concealed = SharedLinks.of(
-                concealed if self.directed else concealed + concealed.reversed()
-            )
-        posts, written = None, np.empty(0, bool)
-        if corpus is not None:
-            written = np.ones(len(corpus), bool) if corpus.times is None else corpus.times < until
-            written &= True if absent is None else ~absent[corpus.authors]
-            posts = PostsSoFar(corpus, written, until, concealed)
-        now = graph.now if time is None else time
-        return Dataset(
-            replace(graph, now=now, absent=absent, posts_so_far=posts),
-            SharedLinks.of(future),
+        # Generated reposts, and those that no time cuts, may be held-out links under another name.
+        if self.corpus is not None and (self.provenance.synthetic or until == np.inf):
+            concealed = future
+        unlinked = Graph.from_links(self.labels, Links.none(), self.directed)
+        whole = Dataset(
+            unlinked,
+            future,
             time,
-            corpus,
-            users,
+            self.corpus,
+            self.users,
             self.provenance,
             self.links_from_posts,
             posts_start,
             until,
-            written,
-            concealed,
-            arrivals,
+            concealed=concealed,
+            arrivals=self._arrivals(start != 1, before, future, time),
         )
+        return _at_its_start(whole, before)
 
     @property
     def _has_undated_interactions(self) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recommenders import InputError
+from recommenders.evaluation.accuracy import undisclosed
 from simulator.data.dataset import Dataset, Population
 from simulator.data.named import find_named
 from simulator.data.population import read_population
@@ -38,6 +39,12 @@ def starting(population: Population, settings: DataSettings) -> Dataset:
         note += (
             f" Users who have not appeared by the start, and count only once they do: {absent:,}."
         )
+    if not dataset.links_from_posts and dataset.concealed is None and dataset.corpus:
+        new = dataset.new_links
+        if disclosed := new.link_count - undisclosed(new, dataset.graph).link_count:
+            note += (
+                f" Later links that earlier posts give away, left out of accuracy: {disclosed:,}."
+            )
     return replace(dataset, provenance=dataset.provenance.with_note(note))
 
 

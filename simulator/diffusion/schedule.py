@@ -22,6 +22,10 @@ class Diffusion(Settings):
     posts: Literal["all", "later"] = "all"
     """Under `replay`: every post, or only those from `start` on."""
 
+    def start_of(self, dataset: Dataset) -> Dataset:
+        """The data as a run on this schedule starts from it."""
+        return dataset.before_its_posts if self.schedule == "timeline" else dataset
+
 
 class Attention(Settings):
     """How readers treat what reaches them."""

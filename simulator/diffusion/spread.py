@@ -63,13 +63,15 @@ class Spread:
         counts = count_receptions(self.graph, self.corpus, self.due, *travel, self.groups, late)
         return read_only(counts)
 
-    def among(self, graph: Graph, corpus: Corpus | None, groups: Array) -> "Spread":
-        """The same posts, once users have come or gone."""
-        assert corpus is not None
-        # Agents may have written more since.
-        corpus = corpus.only(np.arange(len(corpus)) < len(self.corpus))
-        reposters = with_columns(self.reposters, self.reposters.indices, graph.user_count)
-        return replace(self, graph=graph, corpus=corpus, reposters=reposters, groups=groups)
+    def with_users(self, labels: pd.Index, groups: Array) -> "Spread":
+        """The same reads, with a row for each user who has been added since."""
+        return replace(
+            self,
+            graph=self.graph.with_users(labels),
+            corpus=self.corpus.with_users(len(labels)),
+            reposters=with_columns(self.reposters, self.reposters.indices, len(labels)),
+            groups=groups,
+        )
 
     def measures(self) -> dict[str, float]:
         counts = self.counts

@@ -82,7 +82,7 @@ def evaluate(
 
     cut = settings.start or (TRAINING_SHARE if population.test_links is None else 1.0)
     dataset = population.cut(cut, settings.seed)
-    graph, future = _train_and_test(dataset)
+    graph, future = _train_and_test(dataset, note)
     allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
     judged = judged_users(future, allowed, "test")
     how = "at random" if population.links.times is None else "by time"
@@ -117,11 +117,23 @@ def evaluate(
     return replace(compare(graph, future, models, **options), tunings=tunings)
 
 
-def _train_and_test(dataset: Dataset) -> tuple[Graph, Graph]:
+def _train_and_test(
+    dataset: Dataset, note: Callable[[str], object] = lambda fact: None
+) -> tuple[Graph, Graph]:
     """Among the users who are there at the start: no link of another could be recommended."""
     graph, later = dataset.graph.among_present, dataset.future
     later = later.renumbered(numbering(dataset.graph.present))
-    return graph, undisclosed(Graph.from_links(graph.labels, later, graph.directed), graph)
+    future = Graph.from_links(graph.labels, later, graph.directed)
+    relevant = undisclosed(future, graph)
+    if relevant is future:
+        return graph, future
+    if disclosed := _new_links(future, graph) - _new_links(relevant, graph):
+        note(f"Test links that earlier posts give away, left out: {disclosed:,}.")
+    return graph, relevant
+
+
+def _new_links(future: Graph, graph: Graph) -> int:
+    return int((~graph.has(future.links())).sum())
 
 
 def _without_test(population: Population, known: Links, dataset: Dataset) -> Population:

@@ -21,6 +21,7 @@ from simulator.data.dataset import Dataset
 from simulator.data.loading import load_population, starting
 from simulator.data.settings import DataSettings
 from simulator.data.writing import atomically, unguard_formulas
+from simulator.diffusion.schedule import Diffusion
 from simulator.scenario import Scenario
 from simulator.setup.scenario_file import load_scenario
 
@@ -64,7 +65,7 @@ def new_manifest(kind: str, name: str, scenario: Scenario, dataset: Dataset) -> 
         "data": {
             **{key: value for key, value in asdict(dataset.provenance).items() if key != "files"},
             "users": dataset.graph.user_count,
-            "later_users": int((~dataset.graph.present).sum()),
+            "later_users": int((~scenario.diffusion.start_of(dataset).graph.present).sum()),
             "links": dataset.graph.link_count,
             "directed": dataset.graph.directed,
             "posts": len(dataset.corpus) if dataset.corpus else 0,
@@ -167,7 +168,8 @@ class Results:
         if self.manifest["format_version"] == 1:
             # In that format everyone is there from the start, which decides their communities.
             population = replace(population, roster=None)
-        dataset = starting(population, settings)
+        diffusion = Diffusion.model_validate(self.manifest["scenario"]["diffusion"])
+        dataset = diffusion.start_of(starting(population, settings))
         size = (dataset.graph.user_count, dataset.graph.link_count)
         if dataset.provenance.checksums != stored["checksums"] or size != (
             stored["users"],

@@ -50,5 +50,5 @@ def user_table(model: "ModelState") -> pd.DataFrame:
         table["receptions"] = pd.array(counts.received, "Int64")
         table["novelty"] = counts.novel / np.where(counts.received > 0, counts.received, np.nan)
     table = table.join(accuracy_of_audience(model)[["ndcg", "map"]])
-    table = table.assign(**{name: array.copy() for name, array in model.rows.arrays.items()})
+    table = table.assign(**{name: array.copy() for name, array in model.user_rows.arrays.items()})
     return table if graph.absent is None else table[graph.present]

@@ -18,7 +18,7 @@ def find_communities(
     settings: Scenario, dataset: Dataset, cache: Cache | None = None
 ) -> Communities:
     """The users table's own partition, or else seeded Louvain on the starting network."""
-    search = settings.communities
+    search, dataset = settings.communities, settings.diffusion.start_of(dataset)
 
     def find() -> Communities:
         given = given_communities(dataset)
@@ -29,6 +29,7 @@ def find_communities(
 
 def check(settings: Scenario, dataset: Dataset, communities: Communities) -> Schedule:
     """Raise InputError if the scenario cannot run on this data. Returns its posts' schedule."""
+    dataset = settings.diffusion.start_of(dataset)
     settings.reranker.check(communities.among(dataset.graph.present))
     for rule in settings.rules:
         rule.check(dataset)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -84,7 +83,7 @@ class ModelState(mesa.Model):
     """The same, as the agents decided."""
     recommended_on = _Settled[Graph]()
     """The network from which the lists were made."""
-    spread = _Settled[Spread | None](has_links=True)
+    spread = _Settled[Spread | None]()
     due: Publication | None = None
     """The posts that the schedule has for the step."""
 
@@ -94,26 +93,22 @@ class ModelState(mesa.Model):
     def begin(self, dataset: Dataset, communities: Communities, schedule: Schedule) -> None:
         """The state before step 0's posts."""
         graph, count = dataset.graph, dataset.graph.user_count
-        present = graph.present
-        if schedule.bounds is not None and dataset.arrivals is not None:
-            present = dataset.arrivals < schedule.bounds[0]
-        self.dataset, self.schedule = dataset, schedule
-        self.rows = People(graph.labels, present)
-        self.posts = Posts(dataset, schedule)
+        self.dataset, self.post_schedule = dataset, schedule
+        self.user_rows = People(graph.labels, graph.present)
+        self.post_store = Posts(dataset, schedule)
         self.history = History()
-        self.cache = Cache()
+        self._cache = Cache()
         self._clock, self._steps_done = Clock(dataset, schedule.bounds), 0
         self.is_stepping, self._is_deciding = True, False
         self._joining: list[tuple[str | None, str | None]] = []
         self._pending_links: list[Links] = []
         self._has_departures = False
 
-        self.graph = self.start = self.recommended_on = self._snapshot(graph, graph)
-        new = dataset.future[~graph.has(dataset.future)]
-        self.future = Graph.from_links(graph.labels, replace(new, times=None), graph.directed)
-        self.labels = self.rows.label_array()
+        self.graph = self.start = self.recommended_on = graph
+        self.future = dataset.new_links
+        self.labels = self.user_rows.label_array()
         self.communities = communities
-        self.groups = _groups_by_size(dataset, present)
+        self.groups = _groups_by_size(dataset)
         self.treated = self.settings.intervention.draw_treated(count, self.settings.seed)
         self.audience = np.zeros(count, bool)
         self.lists = SharedLists.of(Lists.empty(count, self.settings.list_size))
@@ -123,20 +118,20 @@ class ModelState(mesa.Model):
     @property
     def people(self) -> PeopleView:
         """Who is `present`, and each array that an agent's or a rule's class declares."""
-        return PeopleView(self.rows, self.rows.arrays)
+        return PeopleView(self.user_rows, self.user_rows.arrays)
 
     @property
     def corpus(self) -> Corpus | None:
         """All the posts, the later ones too. `graph.posts` has those so far."""
         self.settle(with_links=False)
-        return self.posts.corpus
+        return self.post_store.corpus
 
     def reuse(self, compute: Callable[[Any], Result], *inputs: object) -> Result:
         """`compute(model)`, called again only once one of the `inputs` is another object.
 
         `model.reuse(triangles, model.graph)` counts once a network; with no inputs, once a run.
         """
-        return self.cache.get(compute, inputs, partial(compute, self))
+        return self._cache.get(compute, inputs, partial(compute, self))
 
     def stream(self, purpose: str) -> int:
         """The key of this step's draws for one purpose, for `uniforms`."""
@@ -150,7 +145,7 @@ class ModelState(mesa.Model):
     @property
     def user_changes(self) -> pd.DataFrame:
         """Every user who joined or left after the start, as in `user_changes.csv`."""
-        steps, changes, rows = self.rows.changes()
+        steps, changes, rows = self.user_rows.changes()
         community = np.array(self.communities.names, object)[self.communities.of_user[rows]]
         return pd.DataFrame(
             {
@@ -166,7 +161,7 @@ class ModelState(mesa.Model):
         """Their labels. A script may remove users by what it reads here, one after another."""
         if self._pending_links or self._joining:
             self.settle()
-        graph, labels, has_left = vars(self)["graph"], vars(self)["labels"], self.rows.has_left
+        graph, labels, has_left = vars(self)["graph"], vars(self)["labels"], self.user_rows.has_left
         rows = row_items(graph.neighbours(orientation), row)
         if self._has_departures and not self._is_deciding:
             rows = rows[~has_left[rows] & ~has_left[row]]
@@ -187,7 +182,7 @@ class ModelState(mesa.Model):
 
     def add_links(self, proposed: Mapping[str, Links]) -> Links:
         """Make those that are new, each under its first origin. A link makes its users appear."""
-        has_left = self.rows.has_left
+        has_left = self.user_rows.has_left
         if has_left.any():
             proposed = {
                 origin: links[~has_left[links.sources] & ~has_left[links.targets]]
@@ -195,7 +190,7 @@ class ModelState(mesa.Model):
             }
         added = self.history.note_new(self._step_of_changes, self.graph, proposed)
         self.graph = self.graph.with_links(added, self._clock.after(max(self.steps - 1, 0)))
-        if not self.rows.present.all():
+        if not self.user_rows.present.all():
             self._admit(np.union1d(added.sources, added.targets))
         return added
 
@@ -206,7 +201,7 @@ class ModelState(mesa.Model):
 
     def admit_those_due(self) -> None:
         """Under `timeline`, users appear as the data first shows them."""
-        bounds, arrivals = self.schedule.bounds, self.dataset.arrivals
+        bounds, arrivals = self.post_schedule.bounds, self.dataset.arrivals
         if bounds is not None and arrivals is not None and self.due and self.corpus:
             appearing = np.flatnonzero(arrivals < bounds[min(self.steps, len(bounds) - 1)])
             self._admit(np.union1d(appearing, self.corpus.authors[self.due.published]))
@@ -215,14 +210,14 @@ class ModelState(mesa.Model):
     def advance(self, published: Array | None) -> None:
         """Move the present past this step, whose posts these are."""
         if published is not None:
-            self.posts.advance(self.steps, published)
+            self.post_store.advance(self.steps, published)
         self._steps_done = self.steps
         self.graph = self._snapshot(self.graph, self.recommended_on)
 
     def add_row(
         self, label: Hashable | None, group: str | None = None, community: str | None = None
     ) -> int:
-        row = self.rows.add(label, self._step_of_changes)
+        row = self.user_rows.add(label, self._step_of_changes)
         self._joining.append((group, community))
         self.is_unsettled = True
         return row
@@ -232,7 +227,7 @@ class ModelState(mesa.Model):
         self.is_unsettled = True
 
     def remove_row(self, row: int) -> None:
-        self.rows.remove(row, self._step_of_changes)
+        self.user_rows.remove(row, self._step_of_changes)
         self._has_departures = self.is_unsettled = True
 
     @contextmanager
@@ -256,8 +251,6 @@ class ModelState(mesa.Model):
         if with_links:
             self._settle_links()
             self.graph = self._snapshot(self.graph, before)
-        if self.spread is not None:
-            self.spread = self.spread.among(self.graph, self.corpus, self.groups.codes)
         self.is_unsettled = not with_links
 
     @property
@@ -266,14 +259,14 @@ class ModelState(mesa.Model):
         return self.steps + (not self.is_stepping)
 
     def _admit(self, rows: Array) -> None:
-        rows = rows[~self.rows.present[rows] & ~self.rows.has_left[rows]]
+        rows = rows[~self.user_rows.present[rows] & ~self.user_rows.has_left[rows]]
         if len(rows):
-            self.rows.admit(rows, self._step_of_changes)
+            self.user_rows.admit(rows, self._step_of_changes)
             self.welcome(rows)
 
     def _snapshot(self, graph: Graph, earlier: Graph) -> Graph:
         """The present. While nothing has changed since `earlier`, it stays the same object."""
-        present, posts = self.rows.present, self.posts.so_far
+        present, posts = self.user_rows.present, self.post_store.so_far
         if (
             graph is earlier
             and graph.posts_so_far is posts
@@ -287,23 +280,23 @@ class ModelState(mesa.Model):
             links, self._pending_links = Links.joined(self._pending_links), []
             self.add_links({JOINED: links})
         if self._has_departures:
-            self._has_departures, has_left = False, self.rows.has_left
+            self._has_departures, has_left = False, self.user_rows.has_left
             links = self.graph.links()
             self.drop_links(LEFT, links[has_left[links.sources] | has_left[links.targets]])
             self.audience = self.audience & ~has_left
-            self.posts.stop_reposts(has_left)
+            self.post_store.stop_reposts(has_left)
 
     def _make_room(self) -> None:
         (groups, communities), self._joining = zip(*self._joining, strict=True), []
-        labels, more, lists = self.rows.labels(), len(groups), self.lists
+        labels, more, lists = self.user_rows.labels(), len(groups), self.lists
 
         def longer(array: Array, value: Any = False) -> Array:
             return np.concatenate([array, np.full((more, *array.shape[1:]), value, array.dtype)])
 
-        self.posts.make_room(len(labels))
+        self.post_store.make_room(len(labels))
         for name in ("graph", "start", "future", "recommended_on"):
             setattr(self, name, getattr(self, name).with_users(labels))
-        self.labels = self.rows.label_array()
+        self.labels = self.user_rows.label_array()
         self.communities = self.communities.with_users(communities)
         names = self.groups.categories.append(pd.Index(groups, dtype="str").dropna()).unique()
         self.groups = _as_groups(np.append(self.groups.codes, names.get_indexer(groups)), names)
@@ -312,10 +305,13 @@ class ModelState(mesa.Model):
         self.lists = SharedLists(longer(lists.candidates, NOBODY), longer(lists.scores, np.nan))
         for name in ("audience", "inclined", "accepted"):
             setattr(self, name, longer(getattr(self, name)))
+        if self.spread is not None:
+            self.spread = self.spread.with_users(labels, self.groups.codes)
 
 
-def _groups_by_size(dataset: Dataset, present: Array) -> pd.Categorical:
+def _groups_by_size(dataset: Dataset) -> pd.Categorical:
     """Each user's group. Among the categories, the largest at the start comes first."""
+    present = dataset.graph.present
     given = dataset.users.get("group", pd.Series([None] * len(present), dtype="str"))
     codes, names = given.astype("str").factorize(sort=True)
     sizes = np.bincount(codes[present] + 1, minlength=len(names) + 1)[1:]

@@ -46,6 +46,8 @@ class People:
     def __init__(self, labels: pd.Index, present: Array) -> None:
         self.present = present.copy()
         self.has_left = np.zeros(len(labels), bool)
+        self.appeared = int(np.flatnonzero(present).max(initial=-1)) + 1
+        """From this row on, nobody has appeared."""
         self.arrays: dict[str, Array] = {}
         self._starts: dict[str, Any] = {}
         self._labels_of_data = labels
@@ -115,6 +117,7 @@ class People:
 
     def admit(self, rows: Array, step: int) -> None:
         self.present[rows] = True
+        self.appeared = max(self.appeared, int(rows.max()) + 1)
         self._changes.append((step, JOINING, rows))
 
     def remove(self, row: int, step: int) -> None:
@@ -154,18 +157,19 @@ class PeopleView:
 
     _people: People
     _writable: Collection[str]
+    _rows: slice
 
-    def __init__(self, people: People, writable: Collection[str]) -> None:
-        vars(self).update(_people=people, _writable=writable)
+    def __init__(self, people: People, writable: Collection[str], count: int | None = None) -> None:
+        vars(self).update(_people=people, _writable=writable, _rows=slice(count))
 
     @property
     def present(self) -> Array:
         """Whether each user has appeared, and has not left."""
-        return as_input(self._people.present)
+        return as_input(self._people.present[self._rows])
 
     @property
     def has_left(self) -> Array:
-        return as_input(self._people.has_left)
+        return as_input(self._people.has_left[self._rows])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._people.arrays)
@@ -174,10 +178,10 @@ class PeopleView:
         if name.startswith("_") or name not in self._people.arrays:
             raise AttributeError(f"no class declares `{name} = PerUser(...)`.")
         # A new view each time, so that `reuse` never takes changed values for unchanged ones.
-        array = self._people.arrays[name]
-        return array.view() if name in self._writable else as_input(array)
+        array = self._people.arrays[name][self._rows]
+        return array if name in self._writable else as_input(array)
 
     def __setattr__(self, name: str, values: Any) -> None:
         if name not in self._writable:
             raise InputError(f"people.{name} can be changed only by a class that declares it.")
-        self._people.assign(name, slice(None), values)
+        self._people.assign(name, self._rows, values)

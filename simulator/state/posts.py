@@ -9,7 +9,7 @@ import pandas as pd
 
 from recommenders import Corpus, InputError
 from recommenders.kernels.compiled import Array
-from recommenders.posts import PostsSoFar, incidence, with_columns
+from recommenders.posts import PostsSoFar, incidence
 from simulator.data.dataset import Dataset
 from simulator.diffusion.schedule import Publication, Schedule
 
@@ -32,10 +32,6 @@ class Posts:
         self._drafts: list[Draft] = []
         self._serial = 0
         self._until, self._known = dataset.posts_until, dataset.known_posts
-        if schedule.bounds is not None:
-            self._until, self._known = schedule.bounds[0], self._known & schedule.at(0).written
-            if self._until != dataset.posts_until:
-                self._cut()
 
     def write(self, author: int, hashtags: str | Iterable[str], text: str | None) -> str:
         """A post that goes out when posts next spread. Returns its id."""
@@ -88,8 +84,7 @@ class Posts:
 
     def make_room(self, user_count: int) -> None:
         if self.corpus is not None:
-            wider = with_columns(self.corpus.mentions, self.corpus.mentions.indices, user_count)
-            self.corpus = replace(self.corpus, mentions=wider)
+            self.corpus = self.corpus.with_users(user_count)
             self._cut()
 
     def stop_reposts(self, has_left: Array) -> None:

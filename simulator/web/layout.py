@@ -3,7 +3,7 @@
 It depends on the starting network alone, so nobody moves between steps or runs.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,8 +32,18 @@ class Layout:
     usual_followers: float
 
     def sizes(self, graph: Graph) -> Array:
-        """The size of each drawn user's dot, which grows with its followers."""
-        return _sizes(graph.degrees("in")[self.drawn], self.usual_followers)
+        """The size of each drawn user's dot, which grows with its followers. 0 if it is absent."""
+        sizes = _sizes(graph.degrees("in")[self.drawn], self.usual_followers)
+        return sizes * graph.present[self.drawn]
+
+    def covering(self, graph: Graph) -> "Layout":
+        """Users that a run has added are not drawn, and count in the last disc."""
+        if not (more := graph.user_count - len(self.places)):
+            return self
+        places = np.concatenate([self.places, np.tile(self.centres[-1], (more, 1))])
+        return replace(
+            self, discs=self.discs.with_users(self.discs.names[-1:] * more), places=places
+        )
 
 
 def lay_out(graph: Graph, communities: Communities, most_users: int = MOST_USERS) -> Layout:

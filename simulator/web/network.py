@@ -18,7 +18,9 @@ MOST_NEW_LINKS = 2_000
 def scene(model: SocialNetwork, layout: Layout) -> dict[str, Any]:
     """What stays the same from step to step."""
     discs, drawn = layout.discs, layout.drawn
-    members = np.bincount(discs.of_user, minlength=discs.count).tolist()
+    members = np.bincount(
+        discs.of_user[model.dataset.graph.present], minlength=discs.count
+    ).tolist()
     return {
         "discs": [
             {"name": name, "x": x, "y": y, "radius": radius, "users": users}
@@ -50,7 +52,7 @@ def frame(model: SocialNetwork, layout: Layout) -> dict[str, Any]:
     weak = are_weak(model, Links(drawn[fresh.sources], drawn[fresh.targets]))
     weak_count = int(are_weak(model, new).sum())
     shares = [
-        (len(drawn), graph.user_count, "users"),
+        (graph.present[drawn].sum(), graph.present.sum(), "users"),
         (len(fresh), len(new), "new links"),
         (len(old), graph.link_count - len(new), "older links" if len(new) else "links"),
     ]

@@ -44,7 +44,8 @@ def _count_parts(channel: Channel, posts: Array) -> Array:
 
 def describe_hashtag(comparison: Comparison, viewed: str, query: str) -> dict[str, Any]:
     """The hashtag that `query` names or, failing that, some to choose from."""
-    model, layout = comparison.models[viewed], comparison.layout
+    model = comparison.models[viewed]
+    layout = comparison.layout.covering(model.graph)
     spread = model.spread
     if spread is None:
         why = "No post has gone out yet." if model.corpus else "This data has no posts."

@@ -20,7 +20,8 @@ _MOST_SUGGESTED = 12
 
 def describe_user(comparison: Comparison, viewed: str, query: str) -> dict[str, Any]:
     """The user that `query` names or, failing that, some to choose from."""
-    model, layout = comparison.models[viewed], comparison.layout
+    model = comparison.models[viewed]
+    layout = comparison.layout.covering(model.graph)
     control = comparison.models.get(CONTROL) if viewed != CONTROL else None
     matches = search(model.graph.labels, query, "@")
     if len(matches) != 1:
@@ -87,6 +88,8 @@ def people(model: SocialNetwork, layout: Layout, users: Array) -> list[dict[str,
 
 def _reading(model: SocialNetwork, control: SocialNetwork | None, index: int) -> dict[str, Any]:
     label = model.labels[index]
+    if control and label not in control.graph.labels:
+        control = None
     timeline = model.user(label).timeline()
     new = Counter(chain.from_iterable(timeline["new"]))
     anyway = set(chain.from_iterable(control.user(label).timeline()["new"])) if control else new

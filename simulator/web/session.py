@@ -122,7 +122,7 @@ class Session:
                 "viewed": self._viewed,
                 "withPlain": self._with_plain if comparison.is_reranked else None,
             },
-            "frame": network.frame(model, comparison.layout),
+            "frame": network.frame(model, comparison.layout.covering(model.graph)),
             "charts": list(charts(comparison.run, records).items()),
             "inspected": self._describe_focus(),
         }

@@ -32,7 +32,7 @@ class World:
         self.name = scenario_name(scenario)
         self.settings = load_scenario(scenario, changes).seeded()
         """What a new tab starts from."""
-        self.dataset = load_dataset(self.settings.data, **data)
+        self.dataset = self.settings.diffusion.start_of(load_dataset(self.settings.data, **data))
         self.is_in_memory = bool(data)
         self.check_memory(self.settings)
         # Communities depend on the seed, as they do under `weakties run`.

@@ -176,8 +176,8 @@ def test_export_refuses_what_would_lose_a_file_or_cannot_be(run, weakties, tmp_p
     save(tmp_path / "taken.csv", "mine")
     for arguments, message in [
         (["--out", "taken.csv"], "exists"),
-        (["--out", "links.csv", "--overwrite"], "the run's own files"),
-        (["--out", "run/links.csv", "--overwrite"], "the run's own files"),
+        (["--out", "links.csv", "--overwrite"], "is an input"),
+        (["--out", "run/links.csv", "--overwrite"], "is an input"),
         (["--out", "a.dot"], "must end in one of .gexf"),
         (["--out", "a.csv", "--step", "6"], "from 0 to 5"),
     ]:

@@ -71,9 +71,7 @@ def test_accuracy_judges_the_lists_against_what_could_be_recommended():
     ndcgs, precisions = [], []
     for agent in model.agents:
         barred = {*nx.all_neighbors(before, agent.label), *nx.isolates(before)}
-        own = POSTS.repost_of[POSTS.user == agent.label]
-        reposted = set(POSTS.user[POSTS.post_id.isin(own)])
-        relevant = set(FUTURE[agent.label]) - barred - reposted
+        relevant = set(FUTURE[agent.label]) - barred
         if relevant and before.degree(agent.label):
             ranks = [r for r, v in enumerate(agent.recommendations, 1) if v in relevant]
             ideal = sum(1 / np.log2(r + 2) for r in range(min(5, len(relevant))))

@@ -4,6 +4,7 @@ import copy
 import pickle
 from typing import Literal
 
+import mesa
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from simulator.web.session import Session
+from simulator.web.world import World
 from tests.literal_structure import gini
 from tests.networks import random_network, random_posts
 from tests.simulator.test_diffusion import last_row, literal
@@ -53,7 +56,10 @@ def edges(network):
 def test_users_come_and_go_at_any_moment(seed, directed, moment, recommender):
     rng, gone, added = np.random.default_rng(seed), set(), set()
 
+    spread_on = []
+
     def churn(model):
+        spread_on.append(model.to_networkx())
         for agent in rng.choice(list(model.agents), 2, replace=False):
             gone.add(agent.label)
             agent.remove()
@@ -90,10 +96,14 @@ def test_users_come_and_go_at_any_moment(seed, directed, moment, recommender):
         degrees = [degree for _, degree in today.to_directed().in_degree]
         assert row.in_degree_gini == pytest.approx(float(gini(degrees)))
         assert row.links == networks[-2].size() + row.accepted + row.organic - row.unfollowed
-        today = today.copy()
-        today.add_nodes_from(gone)
+        if moment == "step":
+            # What was read before they came and went stays read.
+            today, absent = spread_on[-1], gone_before
+        else:
+            today, absent = today.copy(), gone
+        today.add_nodes_from(absent)
         assert last_row(model) == literal(
-            today, POSTS, lambda posts: ~posts.user.isin(gone), lambda posts: posts.user.notna()
+            today, POSTS, lambda p, absent=absent: ~p.user.isin(absent), lambda p: p.user.notna()
         )
     assert len(gone) == 8 and len(added) == 4
     for step, expected in enumerate(networks):
@@ -144,10 +154,13 @@ def test_an_added_user_takes_part_like_any_other():
     model = model_of(acceptance="all", recommender="popularity", agent_reporters={"who": "label"})
     model.step()
     new = model.add_user("zoe", followees=["u1", "u2"], group="left", community="own")
+    assert not len(new.timeline())
     others = [UserAgent(model), *UserAgent.create_agents(model, 2)]
     assert (new.followees, new.group, new.community) == (["u1", "u2"], "left", "own")
     assert [other.label for other in others] == ["added 2", "added 3", "added 4"]
-    assert len({agent.unique_id for agent in model.agents}) == len(NETWORK) + 4
+    bystander = mesa.Agent(model)
+    assert len({agent.unique_id for agent in model.agents}) == len(NETWORK) + 5
+    bystander.remove()
     model.step()
     assert model.user("zoe") is new and len(new.accepted) == 10 and len(new.timeline())
     assert model.metrics["group_novelty[left]"].notna().tolist() == [False, False, True]
@@ -311,3 +324,38 @@ def test_a_rule_cannot_change_what_another_class_declared():
     ):
         with pytest.raises(InputError, match=message):
             model_of(acceptance=Tiring(), agent_class=type("Odd", (UserAgent,), members))
+
+
+def test_a_subclass_may_have_attributes_with_plain_names():
+    class Own(UserAgent):
+        def __init__(self, model, index):
+            super().__init__(model, index)
+            self.present, self.cell = None, "mine"
+
+        def accept(self):
+            return super().accept()
+
+    model = model_of(agent_class=Own)
+    model.rows = model.posts = model.schedule = model.cache = "mine"
+    plain = model_of()
+    for each in (model, plain):
+        each.run_model()
+    pd.testing.assert_frame_equal(model.metrics, plain.metrics)
+
+
+class Churning(UserAgent):
+    def step(self):
+        if self.index == self.model.steps:
+            self.model.add_user(followees=self.followees, followers=self.followers)
+            self.remove()
+
+
+def test_the_page_follows_users_who_come_and_go():
+    session = Session(World({"agent": Churning, "steps": 3}, graph=NETWORK, posts=POSTS))
+    for step in (1, 2):
+        frame = session.step()["frame"]
+        assert (np.frombuffer(frame["sizes"], "<f4") == 0).sum() == step
+        assert np.sum(frame["matrix"]) == session.comparison.run.graph.link_count
+    assert session.inspect("user", "added 1")["inspected"]["reading"]["postCount"]
+    assert session.inspect("hashtag", "a")["inspected"]["posts"]
+    assert session.show()["scene"]["discs"]

@@ -176,6 +176,7 @@ def test_no_array_that_a_rule_gets_can_be_changed(travel):
             names = "graph start future corpus communities lists labels treated accepted dataset"
             given = {name: getattr(model, name) for name in names.split()}
             given |= {"counts": model.spread.counts, "groups": model.groups.codes}
+            given |= {"events": model.graph.changes[0].links}
             given |= {way: model.graph.neighbours(way) for way in ("out", "in", "both")}
             for name, value in given.items():
                 found.update({name + path: a.flags.writeable for path, a in arrays_in(value)})

@@ -24,7 +24,11 @@ from weakties import (
     SharedScores,
     SocialNetwork,
     evaluate,
+    export,
     load_dataset,
+    network_at,
+    run,
+    uniforms,
 )
 
 DAY = 86_400
@@ -104,6 +108,14 @@ def assert_same(first, second):
         pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
 
 
+class Anyone(Organic):
+    """Takes every row for a user."""
+
+    def new_links(self, model, key):
+        users = np.arange(model.graph.user_count)
+        return Links(users, (uniforms(key, users) * len(users)).astype(int))
+
+
 def built_in_parts():
     # Users may react to what they have read, which under a replay includes the later posts.
     look_further = {"real_future", "reposts"}
@@ -115,6 +127,7 @@ def built_in_parts():
                 key: {name: choice.get(name, name)} if key == "organic" else choice.get(name, name)
             }
     yield from ({"recommender": choice} for choice in VARIANTS)
+    yield {"organic": {"own": Anyone()}}
     yield {"cooldown": 2, "intervention.treated": 0.6, "acceptance": "position:variation=1"}
 
 
@@ -289,10 +302,11 @@ def test_posts_from_the_first_test_link_on_are_in_the_future():
     ("table", "data"),
     [
         ({}, {"posts": PAST_POSTS.drop(columns="timestamp")}),
+        ({}, {"posts": PAST_POSTS.drop(columns="timestamp"), "graph": PAST_LINKS}),
         ({"synthetic": {"users": 300}}, {}),
         ({"synthetic": {"posts": 20}}, {"graph": random_network(1, 60, 0.1)}),
     ],
-    ids=["undated posts", "generated", "generated posts"],
+    ids=["undated posts", "undated posts and timed links", "generated", "generated posts"],
 )
 def test_no_repost_or_mention_so_far_gives_a_held_out_link_away(table, data, directed):
     dataset = load_dataset(DataSettings(start=0.6, directed=directed, **table), **data)
@@ -341,7 +355,9 @@ def reading(look, needs=()):
 
     members = {"new_links": new_links, "needs": needs, "__module__": __name__}
     rule = type(Organic)("Nosy", (Organic,), members)()
-    SocialNetwork(seed=1, steps=1, data={"start": CUT}, organic={"x": rule}, **world(9)).run_model()
+    SocialNetwork(
+        seed=1, steps=1, data={"start": CUT}, organic={"x": rule}, **world(30)
+    ).run_model()
     return seen[0]
 
 
@@ -350,6 +366,8 @@ def reading(look, needs=()):
     [
         lambda model: model.future,
         lambda model: model.metrics,
+        lambda model: model.datacollector,
+        lambda model: model.user(LATE[0]),
         lambda model: model.dataset.future,
         lambda model: model.dataset.corpus,
         lambda model: model.spread.corpus,
@@ -370,10 +388,16 @@ def test_a_rule_has_the_names_of_the_manual_for_the_present():
         lambda model: [
             len(model.agents),
             len(model.to_networkx()),
-            model.people.present.sum(),
-            model.dataset.graph.present.sum(),
-            len(model.lists.candidates[model.graph.present]),
-            len(model.communities.of_user[model.graph.present]),
+            len(model.people.present),
+            len(model.labels),
+            len(model.groups),
+            model.graph.user_count,
+            model.dataset.graph.user_count,
+            model.corpus.by_author.shape[0],
+            len(model.lists.candidates),
+            len(model.communities.of_user),
+            len(model.spread.counts.received),
+            len(model.agents.select(lambda agent: agent in {model.user(agent.label)})),
         ]
     )
     assert set(sizes) == {len(EARLY)}
@@ -399,3 +423,40 @@ def test_only_a_rule_can_ask_for_the_future():
         outcome(world(0), acceptance=Misspelt())
     with pytest.raises(InputError, match=r"Copycat.*needs posts"):
         outcome({"graph": PAST_LINKS}, recommender=Copycat())
+
+
+def crawl(late_names):
+    """A network that is not cut, and posts whose last are by users outside it."""
+    last = pd.DataFrame({"user": late_names, "post_id": late_names, "timestamp": START})
+    links = PAST_LINKS[["source", "target"]]
+    return {"graph": links, "posts": pd.concat([PAST_POSTS, last.assign(hashtags="z")])}
+
+
+def test_a_timeline_over_a_whole_crawl_starts_before_its_first_post(tmp_path):
+    changes = {"diffusion.schedule": "timeline", "reranker": "community_gini"}
+    first, second = (outcome(crawl(late), 1.0, **changes) for late in (LATE[:20], LATE[-20:]))
+    assert_same(*((lists, links, metrics[:3]) for lists, links, metrics in (first, second)))
+
+    files = {key: tmp_path / f"{key}.csv" for key in ("graph", "posts")}
+    for key, table in crawl(LATE[:20]).items():
+        table.to_csv(files[key], index=False)
+    models = []
+    results = run(None, changes | {"steps": 3}, out=tmp_path / "out", watch=models.append, **files)
+    start = models[0].dataset.graph
+    linked = len({*PAST_LINKS.source, *PAST_LINKS.target})
+    assert len(start.posts) == 0
+    assert results.manifest["data"]["later_users"] == len(EARLY) + 20 - linked
+    for step, users in ((0, linked), (3, len(EARLY) + 20)):
+        assert len(export(results, tmp_path / f"{step}.graphml", step).labels) == users
+        assert network_at(start, results.links, step, results.user_changes).present.sum() == users
+
+
+def test_posts_that_cannot_be_cut_cost_no_test_link():
+    whole = load_dataset(DataSettings(), posts=PAST_POSTS).graph.to_networkx()
+    links = nx.to_pandas_edgelist(whole).sample(frac=1, random_state=0)
+    data = {"graph": links[:250], "test_edges": links[250:], "steps": 1, "seed": 1}
+    models = SocialNetwork(**data), SocialNetwork(posts=PAST_POSTS, **data)
+    for model in models:
+        model.step()
+    assert models[0].metrics.ndcg[1] == pytest.approx(models[1].metrics.ndcg[1], rel=0.3)
+    assert not models[1].future.has(models[1].graph.posts.interactions()).any()

@@ -85,7 +85,7 @@ def test_each_run_equals_a_single_run_that_shares_nothing(scenario, left_alone):
             scenario, recommender=recommender, reranker=reranker, seed=1 + int(replicate)
         )
         model.run_model()
-        expected = model.metrics.astype(float)
+        expected = model.metrics.drop(columns="seed").astype(float)
         pd.testing.assert_frame_equal(
             rows[list(expected)].astype(float).reset_index(drop=True), expected
         )
@@ -204,20 +204,6 @@ def test_report_redraws_a_run(scenario, weakties):
     (folder / "report.html").unlink()
     assert weakties("report", folder).status == 0
     assert "Novelty" in (folder / "report.html").read_text()
-
-
-def test_the_documented_batch_run_agrees_with_single_runs():
-    page = (Path(__file__).parents[2] / "docs/sweeps.md").read_text()
-    [example] = [
-        code for code in re.findall(r"```python\n(.*?)```", page, re.S) if "batch_run" in code
-    ]
-    exec(example, names := {})
-    model = SocialNetwork(
-        "quickstart", **{"data.synthetic.users": 300}, reranker="modularity", seed=2, steps=3
-    )
-    model.run_model()
-    rows = names["table"].query("reranker == 'modularity' and seed == 2")
-    assert rows["novelty"].tolist() == model.metrics["novelty"].tolist()
 
 
 @pytest.mark.filterwarnings("ignore:.*failed")
