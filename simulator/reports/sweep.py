@@ -34,13 +34,13 @@ class ReportFigure:
 
 def report_figures(summary: Summary) -> Iterator[ReportFigure]:
     """Every figure that these results can fill."""
-    if not 0 < len(summary.courses) <= _MOST_ARMS_DRAWN:
+    if not 0 < len(summary.trajectories) <= _MOST_ARMS_DRAWN:
         return
     structure, reading = summary.having(*STRUCTURE), summary.having(*READING)
     sections: dict[str, list[str]] = {}
     for column in filter(summary.moves, summary.measures):
         sections.setdefault(summary.described(column)["section"], []).append(column)
-    steps = max(course.last("step")[0] for course in summary.courses)
+    steps = max(trajectory.last("step")[0] for trajectory in summary.trajectories)
 
     if summary.axis:
         groups = {
@@ -72,7 +72,7 @@ def report_figures(summary: Summary) -> Iterator[ReportFigure]:
         figure = figures.over(summary, columns, "added")
         yield ReportFigure("by_links_added", "Against the number of links added", caption, figure)
     if steps == 1:
-        # What the one step did is a point, not a course.
+        # What the one step did is a point, not a trajectory.
         sections = {name: sections[name] for name in sections if name not in OF_THE_STEP}
     if steps:
         for title, columns in _in_figures(sections):

@@ -26,8 +26,8 @@ Looks = dict[str, dict[str, Any]]
 
 def _looks(named: dict[str, Trajectory], keys: list[str]) -> Looks:
     """The last key sets the colour, and the others the dashes and markers, where those suffice."""
-    colours = list(dict.fromkeys(course.name(keys[-1:]) for course in named.values()))
-    dashes = list(dict.fromkeys(course.name(keys[:-1]) for course in named.values()))
+    colours = list(dict.fromkeys(trajectory.name(keys[-1:]) for trajectory in named.values()))
+    dashes = list(dict.fromkeys(trajectory.name(keys[:-1]) for trajectory in named.values()))
     if len(colours) <= len(COLOURS) and len(dashes) <= len(_DASHES):
         places = [
             (dashes.index(c.name(keys[:-1])), colours.index(c.name(keys[-1:])))
@@ -89,7 +89,7 @@ def _with_random(summary: Summary, looks: Looks) -> Looks:
 
 def over(summary: Summary, columns: Sequence[str], x: str) -> Figure:
     """Each measure against `step` or `added`: a line an arm, with its interval as a band."""
-    named = {course.name(summary.varied): course for course in summary.courses}
+    named = {trajectory.name(summary.varied): trajectory for trajectory in summary.trajectories}
     looks = _looks(named, summary.varied)
     if summary.axis and len(named) > len(COLOURS):
         # Too many to tell apart one by one: the look is the family's, and fades along the axis.
@@ -110,11 +110,11 @@ def over(summary: Summary, columns: Sequence[str], x: str) -> Figure:
     label = "step" if x == "step" else "links added"
     figure, axes = _panels(list(map(summary.title, columns)), _with_random(summary, legend), label)
     lines = [(named[name], looks[name]) for name in named]
-    lines += [(course, _RANDOM) for course in _yardstick(summary)]
+    lines += [(trajectory, _RANDOM) for trajectory in _yardstick(summary)]
     for panel, column in zip(axes, columns, strict=True):
         bands, colours = [], []
-        for course, look in lines:
-            across, (mean, margin) = course.of(x)[0], course.of(column)
+        for trajectory, look in lines:
+            across, (mean, margin) = trajectory.of(x)[0], trajectory.of(column)
             is_point = np.isfinite(mean).sum() == 1 or np.ptp(across) == 0
             drawn: dict[str, Any] = look | {"marker": "o" if is_point else ""}
             panel.plot(across, mean, **drawn)
@@ -153,8 +153,8 @@ def along_axis(summary: Summary, columns: Sequence[str]) -> Figure:
                 panel.errorbar(across, means, margins, elinewidth=1, **looks[name])
             else:
                 panel.axhline(means[0], **looks[name])
-        for course in _yardstick(summary):
-            panel.axhline(course.last(column)[0], **_RANDOM)
+        for trajectory in _yardstick(summary):
+            panel.axhline(trajectory.last(column)[0], **_RANDOM)
         _shorten_numbers(panel)
     return figure
 
@@ -164,8 +164,8 @@ def against_accuracy(summary: Summary, columns: Sequence[str]) -> Figure:
     families, looks = _families(summary)
     lines = [(arms, looks[name]) for name, arms in families.items()]
     star = {"color": GREY, "marker": "*", "markersize": 9, "linestyle": ""}
-    for course in _yardstick(summary):
-        lines.append(([course], star))
+    for trajectory in _yardstick(summary):
+        lines.append(([trajectory], star))
         looks = looks | {"random recommender": star}
     figure, axes = _panels(list(map(summary.title, columns)), looks, "accuracy (nDCG)")
     for panel, column in zip(axes, columns, strict=True):

@@ -63,16 +63,18 @@ class Summary:
         self._columns = ["step", *self.measures]
         self._metrics = metrics
         arms = self.design["arms"]
-        self.courses = self._courses(arms, curves_by_arm(self.design, metrics, self._columns))
+        self.trajectories = self._trajectories(
+            arms, curves_by_arm(self.design, metrics, self._columns)
+        )
         twins = {tuple(arm["random_runs"]) for arm in arms if arm["random_runs"]}
         self.random: Trajectory | None = None
         """The `random` recommender, where one such run lies beside all arms."""
         if len(twins) == 1:
-            found = self._courses(arms, curves_by_arm(self.design, random, self._columns))
+            found = self._trajectories(arms, curves_by_arm(self.design, random, self._columns))
             self.random = found[0] if found else None
         self.random_is_arm = any(tuple(arm["runs"]) in twins for arm in arms)
 
-    def _courses(self, arms: list[dict[str, Any]], curves: list[Curves]) -> list[Trajectory]:
+    def _trajectories(self, arms: list[dict[str, Any]], curves: list[Curves]) -> list[Trajectory]:
         return [
             Trajectory(
                 arm["labels"], self._columns, estimate(np.array(there), self.design["confidence"])
@@ -82,12 +84,12 @@ class Summary:
         ]
 
     def values(self, key: str) -> list[str]:
-        return list(dict.fromkeys(c.labels[key] for c in self.courses if key in c.labels))
+        return list(dict.fromkeys(c.labels[key] for c in self.trajectories if key in c.labels))
 
     @cached_property
     def varied(self) -> list[str]:
         """The keys in which arms differ."""
-        return [k for k in self.keys if len({c.labels.get(k) for c in self.courses}) > 1]
+        return [k for k in self.keys if len({c.labels.get(k) for c in self.trajectories}) > 1]
 
     @cached_property
     def axis(self) -> str | None:
@@ -99,8 +101,10 @@ class Summary:
         """The arms that differ only along the axis, in its order."""
         others = [key for key in self.varied if key != self.axis]
         found: dict[str, list[Trajectory]] = {}
-        for course in sorted(self.courses, key=lambda c: float(c.labels.get(self.axis or "", 0))):
-            found.setdefault(course.name(others), []).append(course)
+        for trajectory in sorted(
+            self.trajectories, key=lambda c: float(c.labels.get(self.axis or "", 0))
+        ):
+            found.setdefault(trajectory.name(others), []).append(trajectory)
         return found
 
     def title(self, column: str) -> str:

@@ -131,7 +131,7 @@ def built_in_parts():
     yield {"cooldown": 2, "intervention.treated": 0.6, "acceptance": "position:variation=1"}
 
 
-@pytest.mark.parametrize("part", built_in_parts(), ids=str)
+@pytest.mark.parametrize("part", list(built_in_parts()), ids=str)
 @settings(max_examples=3)
 @given(
     seeds=st.lists(st.integers(0, 999), min_size=2, max_size=2, unique=True), apart=st.booleans()

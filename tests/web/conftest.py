@@ -10,22 +10,10 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import CHROMIUM, chromium, window
 from simulator.setup.scenario_file import load_scenario, to_toml
-from tests.web.driving import SMALL, Tab
+from tests.web.driving import SMALL, Tab, watched
 
 # The first step on a new machine compiles kernels.
 expect.set_options(timeout=120_000)
-
-# Runs the command, and reports any name that it looks up or address that it connects to.
-WATCHED = """
-import sys
-def watch(event, arguments):
-    if event in ("socket.connect", "socket.getaddrinfo") and "127.0.0.1" not in repr(arguments):
-        print("Reached out:", arguments, file=sys.stderr)
-        raise OSError
-sys.addaudithook(watch)
-from weakties.cli import main
-main()
-"""
 
 
 @contextmanager
@@ -33,7 +21,7 @@ def serving(scenario, folder):
     """Yields the address. The server must end well on Ctrl-C, with nothing to complain of."""
     file, log = folder / "small.toml", folder / "log"
     file.write_text(to_toml(load_scenario(scenario)))
-    command = [sys.executable, "-c", WATCHED, "serve", file, "--port", "0"]
+    command = [sys.executable, "-c", watched("weakties.cli"), "serve", file, "--port", "0"]
     # Solara calls home less under pytest than it would for a user.
     environment = {key: os.environ[key] for key in os.environ if key != "PYTEST_CURRENT_TEST"}
     environment["SOLARA_HOME"] = str(folder)

@@ -77,3 +77,17 @@ class Tab:
             const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
             return data.filter((red, i) => i % 4 == 0 && red > 230 && data[i + 2] < 60).length;
         }""")
+
+
+def watched(module):
+    """Code that runs a module's `main`, and reports any name looked up or address connected to."""
+    return f"""
+import sys
+def watch(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo") and "127.0.0.1" not in repr(arguments):
+        print("Reached out:", arguments, file=sys.stderr)
+        raise OSError
+sys.addaudithook(watch)
+from {module} import main
+main()
+"""

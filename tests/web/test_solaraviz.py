@@ -22,21 +22,11 @@ from mesa.visualization import SpaceRenderer, draw_space
 from mesa.visualization.components import AgentPortrayalStyle
 from playwright.sync_api import expect
 
+from tests.web.driving import watched
 from weakties import SocialNetwork
 
 MANUAL = Path(__file__).parents[2] / "docs" / "mesa.md"
 
-# Runs `solara`, and reports any name that it looks up or address that it connects to.
-WATCHED = """
-import sys
-def watch(event, arguments):
-    if event in ("socket.connect", "socket.getaddrinfo") and "127.0.0.1" not in repr(arguments):
-        print("Reached out:", arguments, file=sys.stderr)
-        raise OSError
-sys.addaudithook(watch)
-from solara.__main__ import main
-main()
-"""
 # An image's address is new at each drawing, so its pixels are compared.
 PIXELS = """images => images.map(image => {
     if (!image.complete || !image.naturalWidth) return null;
@@ -207,7 +197,14 @@ def example(browser_window, tmp_path):
     environment["SOLARA_HOME"] = str(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [sys.executable, "-c", WATCHED, *shlex.split(words), "--no-open", f"--port={port}"]
+    command = [
+        sys.executable,
+        "-c",
+        watched("solara.__main__"),
+        *shlex.split(words),
+        "--no-open",
+        f"--port={port}",
+    ]
     with (
         log.open("w") as out,
         subprocess.Popen(command, stdout=out, stderr=out, cwd=tmp_path, env=environment) as server,
