@@ -262,7 +262,7 @@ def test_a_band_spans_the_interval_and_leaves_out_steps_without_a_value(scenario
     quick()
     changes = {"sweep": {"replicates": 2, "beside_random": False}, "intervention.first_step": 2}
     summary = Summary(sweep(scenario, changes | {"steps": 3}))
-    mean, margin = summary.courses[0].of("acceptance_rate")
+    mean, margin = summary.trajectories[0].of("acceptance_rate")
     margin = np.nan_to_num(margin)
     (panel,) = figures.over(summary, ["acceptance_rate"], "step").axes
     (band,) = panel.collections[0].get_paths()
