@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from benchmarks.job import DATA
 from recommenders import RECOMMENDERS, Communities, Graph, Links
 from recommenders.candidates import CandidateFilter
-from recommenders.evaluation.accuracy import accuracy_by_user
+from recommenders.evaluation.accuracy import accuracy_by_user, undisclosed
 from recommenders.kernels.compiled import Array
 from recommenders.posts import Corpus, incidence
 from recommenders.structure.clustering import clustering_complement
@@ -26,7 +26,8 @@ FUTURE_SAMPLE = 100_000
 
 def statistics(data: Dataset) -> Figures:
     communities = Communities.detect(data.graph)
-    figures = _of_network(data.graph, communities) | _of_groups(data)
+    figures = _of_network(data.graph.among_present, communities.among(data.graph.present))
+    figures |= _of_groups(data)
     figures |= _of_future(data, communities.of_user)
     if data.corpus is not None:
         figures |= _of_posts(data.corpus, data.graph, communities.of_user)
@@ -69,8 +70,9 @@ def _of_groups(data: Dataset) -> Figures:
         return {}
     group, links = pd.factorize(data.users["group"])[0], data.graph.links()
     known = links[(group[links.sources] >= 0) & (group[links.targets] >= 0)]
+    sizes = np.bincount(group[data.graph.present & (group >= 0)])
     return {
-        "share of users in the larger group": np.bincount(group + 1)[1:].max() / np.sum(group >= 0),
+        "share of users in the larger group": sizes.max() / sizes.sum(),
         "share of links across groups": _crossing(known, group),
     }
 
@@ -89,9 +91,10 @@ def _of_future(data: Dataset, community: Array) -> Figures:
         "share of future links to a friend's friend": len(np.unique(friends.row[closes]))
         / len(sample),
     }
+    relevant = undisclosed(future, graph)
     for name in ("bm25", "popularity", "random"):
         lists = RECOMMENDERS.build(name).recommend(graph)
-        figures[f"nDCG@10 of `{name}`"] = accuracy_by_user(lists, future, allowed)["ndcg"].mean()
+        figures[f"nDCG@10 of `{name}`"] = accuracy_by_user(lists, relevant, allowed)["ndcg"].mean()
     return figures
 
 
@@ -104,10 +107,11 @@ def _of_posts(corpus: Corpus, graph: Graph, community: Array) -> Figures:
     )
     posts, reposters = corpus.reposters.nonzero()
     reposts = Links(reposters, corpus.authors[posts]).without_self_links()
+    written = np.diff(corpus.by_author.indptr)[graph.present]
     return {
-        "posts per user": len(corpus) / graph.user_count,
-        "Gini of posts per user": gini(np.diff(corpus.by_author.indptr)),
-        "share of users who never post": np.mean(np.diff(corpus.by_author.indptr) == 0),
+        "posts per user": written.mean(),
+        "Gini of posts per user": gini(written),
+        "share of users who never post": np.mean(written == 0),
         "hashtags per post": tags.nnz / len(corpus),
         "distinct hashtags per post": len(uses) / len(corpus),
         "Gini of posts per hashtag": gini(uses),
