@@ -11,7 +11,7 @@ DATA_SETS = ["conover2010 cut", *inputs.SIZES, "100k users + celebrity"]
 
 def bare_model(data: str, run: int, **changes: Any) -> SocialNetwork:
     """A model after `run` steps of random lists, spared the time for agents and measures."""
-    with patch("simulator.model.Recorder"), patch.object(SocialNetwork, "welcome"):
+    with patch("simulator.model.Recorder"), patch.object(SocialNetwork, "populate"):
         model = inputs.model(data, recommender="random", **changes)
     for _ in range(run):
         model.step()

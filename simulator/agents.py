@@ -6,7 +6,7 @@ therefore calls a decision only on agents whose class overrides it.
 
 import gc
 from collections.abc import Callable, Hashable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import mesa
 import numpy as np
@@ -17,6 +17,7 @@ from recommenders.kernels.compiled import Array
 from recommenders.posts import row_items
 from simulator.diffusion.timeline import COLUMNS
 from simulator.state.model_state import ModelState
+from simulator.state.people import RowOf
 
 
 class _Replaceable:
@@ -37,19 +38,14 @@ class UserAgent(mesa.Agent):
     """
 
     model: "UserModel"
-    index = -1
-    """This user's row in the model's arrays."""
 
     def __init__(self, model: "UserModel", index: int | None = None) -> None:
         """Without an `index`, it is a new user with no links, as from `model.add_user()`."""
-        # Without this class's own `__setattr__`, which a million agents would wait for.
-        put = super().__setattr__
-        for name, value in model.defaults_of(type(self)).items():
-            put(name, value)
         super().__init__(model)
-        put("index", model.add_row(None) if index is None else index)
-        put("unique_id", self.index + 1)
-        model.keep(self)
+        self.index = model.add_row(None) if index is None else index
+        """This user's row in the model's arrays."""
+        if not model.is_populating:
+            model.keep(self)
 
     def accept(self) -> Iterable[Hashable]:
         """Which of `recommendations` to follow. By default, as the acceptance rule has it."""
@@ -139,38 +135,36 @@ class UserAgent(mesa.Agent):
         posts = posts[posts < len(due.published)]
         return corpus.id_array[posts[due.published[posts]]].tolist()
 
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            if self.index >= 0 and name in (arrays := self.model.user_rows.arrays):
-                return arrays[name].item(self.index)
-            # It fails again, with the cause: a property may have raised the error.
-            return object.__getattribute__(self, name)
-
-        def __setattr__(self, name: str, value: Any) -> None:
-            if self.index >= 0 and name in self.model.user_rows.arrays:
-                self.model.user_rows.assign(name, self.index, value)
-            else:
-                object.__setattr__(self, name, value)
-
 
 class UserModel(ModelState):
     """The state with its agents. `agents` holds one for each user who is present."""
 
-    _other_agents = 0
+    is_populating = False
+    """While plain agents are made for the start, and need no keeping one by one."""
 
     def populate(self, kind: type[UserAgent]) -> None:
         self._agent_class = kind
         self._users: list[UserAgent | None] = [None] * len(self.user_rows)
         self._parameters: dict[type, dict[str, Any]] = {}
         self._drawn_network: Any = None
-        self.defaults_of(kind)
+        # A rule's arrays are attributes of the agents too.
+        for name in self.user_rows.arrays:
+            if name not in vars(UserAgent):
+                setattr(UserAgent, name, RowOf(name))
+        rows = np.flatnonzero(self.user_rows.present)
+        self.is_populating = not self.defaults_of(kind) and kind.__init__ is UserAgent.__init__
+        self.is_populating &= len(rows) == self.user_rows.appeared
         # Python would search the growing heap for garbage over and over, and find none.
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            self.welcome(np.flatnonzero(self.user_rows.present))
+            if self.is_populating:
+                self._users[: len(rows)] = [kind(self, row) for row in range(len(rows))]
+            else:
+                self.welcome(rows)
         finally:
+            self.is_populating = False
+            _MESAS_COUNTERS.pop(self, None)
             if was_collecting:
                 gc.enable()
 
@@ -183,15 +177,11 @@ class UserModel(ModelState):
                     self.register_agent(agent)
                     agent.unique_id = row + 1
 
-    def register_agent(self, agent: mesa.Agent) -> None:
-        super().register_agent(agent)
-        if not isinstance(agent, UserAgent):
-            # Users are numbered by their rows, so Mesa's other agents count down from −1.
-            self._other_agents += 1
-            agent.unique_id = -self._other_agents
-
     def keep(self, agent: UserAgent) -> None:
-        """Called by each new agent."""
+        """Give a new agent its parameters and its place."""
+        agent.unique_id = agent.index + 1
+        for name, value in self.defaults_of(type(agent)).items():
+            setattr(agent, name, value)
         if agent.index >= len(self._users):
             self._users += [None] * (agent.index + 1 - len(self._users))
         if self._users[agent.index] is not None:
@@ -200,7 +190,6 @@ class UserModel(ModelState):
         self._users[agent.index] = agent
         if not self.user_rows.present[agent.index]:
             self.deregister_agent(agent)
-        # Mesa 3.3 would keep every model alive through this table.
         _MESAS_COUNTERS.pop(self, None)
 
     def user(self, label: Hashable) -> UserAgent:
@@ -264,4 +253,5 @@ class UserModel(ModelState):
         return Space(self.graph, agents, self._drawn_network, self.random)
 
 
+# Mesa 3.3 would keep every model alive through this table.
 _MESAS_COUNTERS = getattr(mesa.Agent, "_ids", {})

@@ -1,7 +1,6 @@
 """The users as arrays with a row each: who is present, and what rules and agents declare."""
 
 from collections.abc import Collection, Hashable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -14,25 +13,52 @@ from recommenders.kernels.compiled import Array, as_input
 from simulator.history import JOINING, LEAVING, as_text
 
 
-@dataclass(frozen=True)
-class PerUser(Declaration):
+class RowOf:
+    """An agent's attribute that is its row of a declared array, in a run that has the array."""
+
+    def __init__(self, name: str = "") -> None:
+        self._name = name
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, agent: Any, owner: type | None = None) -> Any:
+        if self._has_row(agent):
+            return agent.model.user_rows.arrays[self._name].item(agent.index)
+        if agent is None or self._name not in vars(agent):
+            raise AttributeError(f"this has no attribute `{self._name}`.")
+        return vars(agent)[self._name]
+
+    def __set__(self, agent: Any, value: Any) -> None:
+        if self._has_row(agent):
+            agent.model.user_rows.assign(self._name, agent.index, value)
+        else:
+            vars(agent)[self._name] = value
+
+    def _has_row(self, agent: Any) -> bool:
+        return hasattr(agent, "index") and self._name in agent.model.user_rows.arrays
+
+
+class PerUser(RowOf, Declaration):
     """Declares, in the class of an agent or a rule, an array with a value for each user.
 
     With `opinion = PerUser(0.0)`, `agent.opinion` is the agent's row of `model.people.opinion`.
     The array has the type of `start`: true or false, whole numbers, or numbers.
     """
 
-    start: bool | int | float
-
-    def __post_init__(self) -> None:
-        if np.ndim(self.start) or np.asarray(self.start).dtype.kind not in "bif":
-            raise InputError(f"PerUser takes a number, True or False, not {self.start!r}.")
+    def __init__(self, start: bool | int | float) -> None:
+        if np.ndim(start) or np.asarray(start).dtype.kind not in "bif":
+            raise InputError(f"PerUser takes a number, True or False, not {start!r}.")
+        super().__init__()
+        self.start = start
 
     def __get__(self, agent: Any, owner: type | None = None) -> Any:
-        if agent is not None and not isinstance(agent, Settings):
-            # `UserAgent.__getattr__` reads the row, for a rule's arrays and its own alike.
-            raise AttributeError("a PerUser value exists once `super().__init__` has run.")
-        return self
+        return self if agent is None or isinstance(agent, Settings) else super().__get__(agent)
+
+    def __set__(self, agent: Any, value: Any) -> None:
+        if not self._has_row(agent):
+            raise InputError(f"set `{self._name}` after `super().__init__(model, index)`.")
+        super().__set__(agent, value)
 
 
 def declarations(kind: type) -> dict[str, PerUser]:

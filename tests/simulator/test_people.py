@@ -4,7 +4,6 @@ import copy
 import pickle
 from typing import Literal
 
-import mesa
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -158,9 +157,7 @@ def test_an_added_user_takes_part_like_any_other():
     others = [UserAgent(model), *UserAgent.create_agents(model, 2)]
     assert (new.followees, new.group, new.community) == (["u1", "u2"], "left", "own")
     assert [other.label for other in others] == ["added 2", "added 3", "added 4"]
-    bystander = mesa.Agent(model)
-    assert len({agent.unique_id for agent in model.agents}) == len(NETWORK) + 5
-    bystander.remove()
+    assert len({agent.unique_id for agent in model.agents}) == len(NETWORK) + 4
     model.step()
     assert model.user("zoe") is new and len(new.accepted) == 10 and len(new.timeline())
     assert model.metrics["group_novelty[left]"].notna().tolist() == [False, False, True]
