@@ -9,7 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from recommenders.components.errors import InputError
-from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, rows_of
+from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, rows_of, share_of
 from recommenders.kernels.read_only import ReadOnly
 from recommenders.kernels.search import row_holds
 from recommenders.links import LinkChange, Links, SharedLinks, lasting_events
@@ -270,17 +270,19 @@ def _holds(rows: Rows, sources: Array, targets: Array, found: Array, part: int, 
 def count_shared(matrix: sp.csr_array, links: Links) -> Array:
     """For each (source, target), how many entries their two sorted rows have in common."""
     ends = (links.sources.astype(np.int32), links.targets.astype(np.int32))
-    return _count_shared(rows_of(matrix), *ends)
+    counts = np.zeros(len(links), np.int32)
+    in_parallel(_count_shared, rows_of(matrix), *ends, counts)
+    return counts
 
 
 @kernel
-def _count_shared(rows: Rows, sources: Array, targets: Array) -> Array:
-    sizes = np.diff(rows.starts)
-    counts = np.zeros(len(sources), np.int32)
-    for index in range(len(sources)):
+def _count_shared(
+    rows: Rows, sources: Array, targets: Array, counts: Array, part: int, parts: int
+) -> None:
+    starts = rows.starts
+    for index in share_of(len(sources), part, parts):
         short, long = sources[index], targets[index]
-        if sizes[short] > sizes[long]:
+        if starts[short + 1] - starts[short] > starts[long + 1] - starts[long]:
             short, long = long, short
-        for entry in range(rows.starts[short], rows.starts[short + 1]):
+        for entry in range(starts[short], starts[short + 1]):
             counts[index] += row_holds(rows, long, rows.items[entry])
-    return counts

@@ -65,6 +65,12 @@ class Corpus(ReadOnly):
         return incidence(self.reposts.posts, self.reposts.users, self.mentions.shape)
 
     @cached_property
+    def reposter_counts(self) -> Array:
+        """For each post, how many users besides its author reposted it."""
+        posts, users = self.reposters.tocoo().coords
+        return np.bincount(posts[users != self.authors[posts]], minlength=len(self))
+
+    @cached_property
     def id_array(self) -> Array:
         """`ids` in a form from which taking a few is quick."""
         return self.ids.to_numpy(object)
@@ -104,9 +110,11 @@ class Corpus(ReadOnly):
         """users × hashtags: those of what each user wrote or reposted."""
         return ((self.by_author + self.by_reposter) @ self.tags).sorted_indices()
 
-    def hashtags_of(self, user: int, among: Array | None = None) -> set[str]:
-        """Those of a user's own posts, or of those of them that are in the mask `among`."""
-        own = row_items(self.by_author, user)
+    def hashtags_of(
+        self, user: int, among: Array | None = None, posts: sp.csr_array | None = None
+    ) -> set[str]:
+        """Those of a user's own posts, or its row of `posts`, that are in the mask `among`."""
+        own = row_items(self.by_author if posts is None else posts, user)
         own, tags = own if among is None else own[among[own]], self.tags
         return {name for post in own for name in self.hashtag_array[row_items(tags, post)]}
 
@@ -134,6 +142,11 @@ class Corpus(ReadOnly):
             self.mentions[kept],
             None if self.texts is None else self.texts[kept],
         )
+
+    def without_hashtags(self, ignored: Array) -> "Corpus":
+        """The same posts, less the hashtags in this mask."""
+        kept = np.flatnonzero(~ignored)
+        return replace(self, hashtags=self.hashtags[kept], tags=self.tags[:, kept].sorted_indices())
 
     def with_users(self, count: int) -> "Corpus":
         """For a network that has grown to so many users."""

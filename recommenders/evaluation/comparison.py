@@ -18,6 +18,7 @@ from recommenders.base import (
 )
 from recommenders.candidates import CandidateFilter
 from recommenders.evaluation.accuracy import accuracy_by_user, judged_users
+from recommenders.evaluation.lists import measure_lists
 from recommenders.evaluation.significance import against_best, confidence_interval
 from recommenders.evaluation.tuning import Tuning
 from recommenders.graph import Graph
@@ -75,7 +76,8 @@ def compare(
                 pd.DataFrame({**names, "user": users, **accuracy.reset_index(drop=True)})
             )
             structure = measure_structure(graph.with_links(lists.links()), communities)
-            rows.append({**names, **accuracy.mean(), **structure, "seconds": seconds})
+            contents = measure_lists(lists, graph, communities, graph.linked)
+            rows.append({**names, **accuracy.mean(), **structure, "seconds": seconds, **contents})
             if importance is not None:
                 importances[label] = importance
 

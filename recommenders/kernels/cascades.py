@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommenders.kernels.compiled import Array, Rows, helper, hot_helper, inlined, kernel, share_of
+from recommenders.kernels.compiled import (
+    Array,
+    Rows,
+    as_input,
+    helper,
+    hot_helper,
+    in_parallel,
+    inlined,
+    kernel,
+    share_of,
+)
 from recommenders.kernels.hashing import Whole, random_bits
 from recommenders.kernels.search import row_holds
 
@@ -189,3 +199,13 @@ def find_readers(channel: Channel, wave: Wave, post: int, spreader_count: int) -
     for index in range(count):
         wave.marked[wave.readers[index]] = False
     return count
+
+
+def count_carried(followers: Rows, authors: Array, reposters: Rows, posts: Array) -> int:
+    """How many of their reposters these posts reach, directly or through other reposters."""
+    channel = Channel(followers, as_input(authors, np.int32), reposters, 1.0, 0, 0.0, 0)
+    firsts, counts, sendings = np.zeros((3, len(authors)), np.int64)
+    in_parallel(
+        find_relays, channel, posts, Relays(firsts, counts, np.empty(0, np.uint32), sendings)
+    )
+    return int(counts.sum())

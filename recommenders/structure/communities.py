@@ -20,6 +20,7 @@ from recommenders.randomness import stream
 MOST_COMMUNITIES = 10_000
 COVER = 0.99
 MOST_KEPT = 30
+SMALLEST = 0.002
 REST = "rest"
 
 
@@ -49,17 +50,22 @@ class Communities(ReadOnly):
 
     @classmethod
     def detect(
-        cls, graph: Graph, seed: int = 0, cover: float = COVER, most: int = MOST_KEPT
+        cls,
+        graph: Graph,
+        seed: int = 0,
+        cover: float = COVER,
+        most: int = MOST_KEPT,
+        smallest: float = SMALLEST,
     ) -> "Communities":
         """Seeded Louvain on the unweighted, undirected network.
 
         Real networks give thousands of tiny communities, which would drown the Gini. The largest
-        are kept until they `cover` this share of the linked users, `most` at most. The others,
-        and users without links, become one more.
+        are kept until they `cover` this share of the linked users, `most` at most, and none with
+        less than the share `smallest`. The others, and users without links, become one more.
         """
         if graph.absent is not None:
             # Those who are absent have the number −1, and so the added user's community.
-            known = cls.detect(graph.among_present, seed, cover, most).with_users([None])
+            known = cls.detect(graph.among_present, seed, cover, most, smallest).with_users([None])
             return replace(known, of_user=known.of_user[numbering(graph.present)])
         linked = graph.linked
         if not linked.any():
@@ -69,6 +75,7 @@ class Communities(ReadOnly):
         by_size = np.argsort(-sizes, kind="stable")
         covered = np.cumsum(sizes[by_size]) / linked.sum()
         kept = min(most, int(np.searchsorted(covered, cover)) + 1)
+        kept = min(kept, int((sizes >= smallest * linked.sum()).sum()))
         of_user = np.minimum(np.argsort(by_size), kept)[found].astype(np.int32)
         names = [str(rank + 1) for rank in range(kept)] + [REST] * bool((of_user == kept).any())
         return cls(of_user, names, float((of_user[linked] == kept).mean()))
