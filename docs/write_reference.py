@@ -95,7 +95,8 @@ def reference() -> str:
             "The columns of `metrics.csv` between `step` and `seed`;\n"
             "[methods.md](methods.md) defines them. "
             "Those of groups and\nof treatment appear when they apply, one for each part, such as "
-            "`group_novelty[left]`.\n",
+            "`group_novelty[left]`. Those of *Who gains*\nneed `record.by`, "
+            "and those of paths and local bridges `record.collectors`.\n",
             table(["column", "section", "meaning"], measures),
         ]
     )

@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -93,7 +92,9 @@ class SocialNetwork(UserModel):
         super().__init__(rng=settings.seed)
         self.scenario = None
 
-        dataset = settings.diffusion.start_of(dataset or load_dataset(settings.data, **in_memory))
+        dataset = settings.diffusion.start_of(
+            dataset or load_dataset(settings.seeded_data, **in_memory)
+        )
         communities = communities or preparation.find_communities(settings, dataset)
         self.begin(dataset, communities, preparation.check(settings, dataset, communities))
         self._service = Service(
@@ -189,11 +190,17 @@ class SocialNetwork(UserModel):
 
         settings = self.settings
         readers = settings.attention, self.groups.codes, settings.seed, self.steps
-        make = partial(Spread, self.graph, corpus, due, reposters, *readers, late)
+
+        def make() -> Spread:
+            known = self.post_store.with_reposted(due)
+            return Spread(self.graph, corpus, known, reposters, *readers, late, bool(reposting))
+
         # Agents that answer as before give new objects, so their answers count by value.
         said = [] if chosen is None else [reposters.indptr, reposters.indices]
         posts = b"".join(part.tobytes() for part in (due.published, due.written, *said))
-        draws = settings.attention != Attention() and self.steps
+        draws = (
+            settings.attention != Attention() or self.post_schedule.bounds is not None
+        ) and self.steps
         self.spread = self._cache.get(
             Spread, (self.graph, corpus, self.groups, posts, draws, late), make
         )

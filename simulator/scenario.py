@@ -1,14 +1,16 @@
 """The typed scenario: everything that decides a run."""
 
+import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
 from recommenders import RECOMMENDERS, RERANKERS, InputError, Recommender, Reranker
 from recommenders.base import pool_size
+from recommenders.components.errors import unknown
 from recommenders.components.family import as_table
-from recommenders.components.settings import Settings
+from recommenders.components.settings import Settings, plain_name
 from recommenders.lists import LONGEST_LIST
 from recommenders.structure import communities
 from simulator.behaviour.acceptance import ACCEPTANCE, Acceptance
@@ -22,6 +24,7 @@ from simulator.data.settings import DataSettings
 from simulator.diffusion.schedule import Attention, Diffusion
 from simulator.history import JOINED, RECOMMENDED, REMOVALS
 from simulator.measures.collector import COLLECTORS, Collector
+from simulator.measures.gains import Partition
 
 
 class CommunitySearch(Settings):
@@ -31,6 +34,8 @@ class CommunitySearch(Settings):
     """Keep the largest until they hold this share of linked users; merge the rest into one."""
     most: int = Field(communities.MOST_KEPT, ge=1, lt=communities.MOST_COMMUNITIES)
     """Keep at most this many."""
+    smallest: float = Field(communities.SMALLEST, ge=0, le=1)
+    """Keep none with less than this share of the linked users."""
 
 
 class Record(Settings):
@@ -41,9 +46,34 @@ class Record(Settings):
     users: bool = False
     """Also record a row for each user, in `user_metrics.csv`."""
     groups: int = Field(12, ge=0, le=200)
-    """Measure this many groups apart, the largest first."""
+    """Measure this many groups, and communities, apart: the largest."""
+    by: tuple[Partition, ...] = ()
+    """Who gains: measure users apart by any of `followers`, `activity`, `newcomers` and
+    `community`."""
     collectors: tuple[Annotated[Collector, *COLLECTORS.field], ...] = ()
-    """Your own collectors, such as `["my_module:MyCollector"]`."""
+    """More collectors: the costly `paths` and `local_bridges`, or your own, such as
+    `["my_module:MyCollector"]`."""
+
+    @field_validator("by", mode="before")
+    @classmethod
+    def _read_partitions(cls, given: Any) -> Any:
+        names = _several(given)
+        if not isinstance(names, list | tuple):
+            return names
+        names = [plain_name(str(name)) for name in names]
+        for name in (name for name in names if name not in get_args(Partition)):
+            raise unknown("choice", name, get_args(Partition))
+        return tuple(dict.fromkeys(names))
+
+    @field_validator("collectors", mode="before")
+    @classmethod
+    def _read_collectors(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) and "=" in given else _several(given)
+
+
+def _several(given: Any) -> Any:
+    """`--set` needs no quotes, so `a` and `[a,b]` arrive as text."""
+    return re.findall(r"[^\s,\[\]]+", given) if isinstance(given, str) else given
 
 
 def _default(choice: str) -> Any:
@@ -105,6 +135,15 @@ class Scenario(Settings):
     @property
     def rules(self) -> list[Rule]:
         return [self.activity, self.acceptance, self.unfollowing, *self.organic.values()]
+
+    @property
+    def seeded_data(self) -> DataSettings:
+        """The data of this very run."""
+        return (
+            self.data.model_copy(update={"seed": self.seed})
+            if self.data.seed is None
+            else self.data
+        )
 
     def seeded(self) -> Self:
         """With its seed stated, even the default one, so that a model draws no other."""

@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from benchmarks.parts import DATA_SETS, bare_model
 from recommenders.posts import incidence
 from simulator.diffusion.spread import Spread
 from simulator.measures.collector import COLLECTORS
+from simulator.measures.gains import Partition
 from simulator.measures.users import user_table
 
 DIFFUSION: dict[str, dict[str, Any]] = {
@@ -27,7 +28,10 @@ TRENDS = ["100k users + trend", "1M users + trend"]
 
 def _collect(name: str, data: str) -> Work:
     """With posts already spread: `diffusion` times that."""
-    model = bare_model(data, 1, intervention={"treated": 0.5 if name == "treatment" else 1})
+    record = {"by": get_args(Partition)}
+    model = bare_model(
+        data, 1, intervention={"treated": 0.5 if name == "treatment" else 1}, record=record
+    )
     collect = COLLECTORS.build(name).collect if name in COLLECTORS.built_in else user_table
     collect(model)
 

@@ -134,13 +134,13 @@ def _check(settings: Scenario, replicates: int, stretch: float) -> None:
 
 def _load(settings: Scenario, in_memory: dict[str, Any]) -> tuple[Dataset, Links, float, float]:
     """The data, the starting network's events, and when the real future starts and ends."""
-    population = load_population(settings.data, **in_memory)
+    population = load_population(settings.seeded_data, **in_memory)
     if population.links.times is None:
         raise InputError(
             f"{population.provenance.title} has no times, and calibration needs them. "
             "Name their column with data.columns.timestamp, or set data.third_column = time."
         )
-    dataset = starting(population, settings.data)
+    dataset = starting(population, settings.seeded_data)
     if not len(dataset.future):
         raise InputError("there is no real future. Set data.start below 1, or to an earlier date.")
     if dataset.future.times is None:

@@ -64,6 +64,8 @@ class Dataset(ReadOnly):
     """Later links that a repost or mention before the start would give away."""
     arrivals: Array | None = None
     """When each user first appears, on the posts' clock. None if all are there from the start."""
+    is_drawn: bool = False
+    """Whether `data.seed` has a part in it: it is generated, or cut at random."""
 
     @property
     def new_links(self) -> Graph:
@@ -166,6 +168,7 @@ class Population:
             until,
             concealed=concealed,
             arrivals=self._arrivals(start != 1, before, future, time),
+            is_drawn=bool(self.provenance.synthetic) or (start != 1 and self.links.times is None),
         )
         return _at_its_start(whole, before)
 

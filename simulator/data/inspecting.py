@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from recommenders import Graph
-from recommenders.kernels.cascades import Channel, new_wave, propagate
-from recommenders.kernels.compiled import Array, as_input, kernel, rows_of
+from recommenders.kernels.cascades import count_carried
+from recommenders.kernels.compiled import rows_of
 from recommenders.posts import Corpus
+from recommenders.structure.mixing import reciprocity
 from simulator.data.files import format_of
 from simulator.data.loading import load_population, starting
 from simulator.data.population import NoLinksError, read_users
@@ -38,8 +39,7 @@ def describe(settings: DataSettings, **in_memory: Any) -> list[str]:
     lines.append(f"Events that repeat a link and add to its weight: {repeats:,}.")
     lines.append(f"Users without a link at the start: {(graph.present & ~graph.linked).sum():,}.")
     if graph.directed:
-        returned = graph.follows.astype(bool).multiply(graph.followers.astype(bool)).nnz
-        lines.append(f"Links that are returned: {returned / graph.link_count:.1%}.")
+        lines.append(f"Links that are returned: {reciprocity(graph):.1%}.")
     if corpus is not None and len(corpus):
         tagged = np.count_nonzero(np.diff(corpus.tags.indptr))
         lines.append(f"Posts with a hashtag: {tagged / len(corpus):.1%}.")
@@ -54,20 +54,9 @@ def describe(settings: DataSettings, **in_memory: Any) -> list[str]:
 
 def carried_reposts(graph: Graph, corpus: Corpus) -> tuple[int, int]:
     """How many reposters a post reaches, directly or through others, and how many there are."""
-    reposts = corpus.reposters.tocoo()
-    authors = as_input(corpus.authors, np.int32)
-    channel = Channel(rows_of(graph.followers), authors, rows_of(corpus.reposters), 1.0, 0, 0.0, 0)
-    return _count_reached(channel, np.unique(reposts.row)), int(
-        (reposts.col != authors[reposts.row]).sum()
-    )
-
-
-@kernel
-def _count_reached(channel: Channel, posts: Array) -> int:
-    wave, reached = new_wave(channel), 0
-    for post in posts:
-        reached += propagate(channel, wave, post)[1] - 1
-    return reached
+    posts, reposters = np.flatnonzero(corpus.reposter_counts), rows_of(corpus.reposters)
+    carried = count_carried(rows_of(graph.followers), corpus.authors, reposters, posts)
+    return carried, int(corpus.reposter_counts.sum())
 
 
 def key_for(path: Path, settings: DataSettings) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from recommenders import InputError
 from recommenders.evaluation.accuracy import undisclosed
 from simulator.data.dataset import Dataset, Population
+from simulator.data.hashtags import without_ignored_hashtags
 from simulator.data.named import find_named
 from simulator.data.population import read_population
 from simulator.data.settings import DataSettings
@@ -25,7 +26,7 @@ def load_dataset(settings: DataSettings, **in_memory: Any) -> Dataset:
 def starting(population: Population, settings: DataSettings) -> Dataset:
     generated = population.provenance.synthetic.startswith("the network")
     start, times = settings.start or (GENERATED_START if generated else 1.0), population.links.times
-    dataset = population.cut(start, settings.seed)
+    dataset = population.cut(start, settings.seed or 0)
     if not dataset.graph.link_count:
         when = "" if times is None else f" They run from {span(times)}."
         raise InputError(f"no link comes before data.start, which is {start}.{when}")
@@ -59,14 +60,15 @@ def load_population(
     """What is given in memory takes the place of that file.
 
     `graph` and `test_edges` may be a NetworkX graph, a `Graph` or a frame; the others are frames.
+    Outside a run, an unset `seed` is 0.
     """
+    in_memory = {"edges": graph, "posts": posts, "test_edges": test_edges, "users": users}
+    return without_ignored_hashtags(_population(settings, in_memory), settings.ignore_hashtags)
+
+
+def _population(settings: DataSettings, in_memory: dict[str, Any]) -> Population:
     sources = {}
-    for key, given in {
-        "edges": graph,
-        "posts": posts,
-        "test_edges": test_edges,
-        "users": users,
-    }.items():
+    for key, given in in_memory.items():
         source = getattr(settings, key) if given is None else given
         if source is not None:
             sources[key] = Path(source) if isinstance(source, str) else source
@@ -79,11 +81,11 @@ def load_population(
     times = population.links.times
     if isinstance(settings.start, datetime) and times is not None and not are_dates(times):
         raise InputError(f"data.start is a date, but the links have {span(times)}. Give a share.")
-    if settings.synthetic is None or posts is not None:
+    if settings.synthetic is None or in_memory["posts"] is not None:
         return population
     from simulator.data.synthetic.posts import with_synthetic_posts
 
-    return with_synthetic_posts(population, settings.synthetic, settings.seed)
+    return with_synthetic_posts(population, settings.synthetic, settings.seed or 0)
 
 
 def _named(settings: DataSettings, sources: dict[str, Any]) -> Population:
@@ -109,5 +111,5 @@ def _generated(settings: DataSettings, others: list[str]) -> Population:
     if isinstance(settings.start, datetime):
         raise InputError("data.start must be a share for a generated network, like 0.8.")
     synthetic = settings.synthetic or SyntheticSettings()
-    population = generate(synthetic, settings.seed, settings.start or GENERATED_START)
+    population = generate(synthetic, settings.seed or 0, settings.start or GENERATED_START)
     return replace(population, directed=settings.directed is not False)

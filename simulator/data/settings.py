@@ -1,5 +1,6 @@
 """The scenario's [data] table."""
 
+import re
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -65,8 +66,11 @@ class DataSettings(Settings):
     start: float | datetime | None = None
     """A share of the link events, or a date (UTC): before it the starting network, after it the
     real future. Unset: 1.0, or 0.8 for a generated network."""
-    seed: int = Field(0, ge=0)
-    """The seed of a random cut and of generated data. It is apart from the run's seed."""
+    seed: int | None = Field(None, ge=0)
+    """The seed of a random cut and of generated data. Unset: the run's, so each replicate of a
+    sweep has its own."""
+    ignore_hashtags: tuple[str, ...] = ()
+    """Hashtags to take off every post, such as the one that the data was collected by."""
     columns: Columns = Columns()
     """What your files call our columns."""
     third_column: Literal["auto", "weight", "time", "ignore"] = "auto"
@@ -84,6 +88,14 @@ class DataSettings(Settings):
     @classmethod
     def _check_dataset(cls, name: str | None) -> str | None:
         return None if name is None else find_named(name).name
+
+    @field_validator("ignore_hashtags", mode="before")
+    @classmethod
+    def _read_hashtags(cls, given: Any) -> Any:
+        """`--set` needs no quotes, so `[a,b]` arrives as text, and `2020` as a number."""
+        if isinstance(given, str | int):
+            given = re.findall(r"[^\s,;\[\]]+", str(given))
+        return tuple(map(str, given)) if isinstance(given, list | tuple) else given
 
     @field_validator("columns")
     @classmethod

@@ -24,6 +24,9 @@ _AHEAD = np.uint64(16)
 _OVERHEAD = 10
 # What the count needs of a reader lies together, so that a reception costs one cache miss.
 _READER = np.dtype([(name, np.int32) for name in ("last_visit", "batch", "received", "group")])
+# Entropy needs Σ c lg c over a reader's hashtags. In whole numbers, no order of adding changes it.
+_VARIETY = np.dtype([("hashtags", np.int64), ("concentration", np.int64)])
+_FIXED_POINT = 2**26
 
 
 class Counts(NamedTuple):
@@ -33,6 +36,12 @@ class Counts(NamedTuple):
     """For each user."""
     novel: Array
     """For each user, those of hashtags that it does not know."""
+    hashtags: Array
+    """For each user, how many different ones it received."""
+    entropy: Array
+    """For each user, that of its receptions' hashtags, in bits."""
+    of_author: Array
+    """For each user, the receptions of its own posts."""
     from_any_group: Array
     """For each group, those whose author has a group."""
     from_other_groups: Array
@@ -48,6 +57,9 @@ class _Tallies(NamedTuple):
     """Of dtype _READER. Group 0 is no group."""
     known: Array
     """Each user's receptions of hashtags that it knows."""
+    variety: Array
+    """Of dtype _VARIETY."""
+    of_author: Array
     from_own_group: Array
     from_no_group: Array
     """Each group's receptions whose author is of that group, or of none."""
@@ -65,6 +77,9 @@ class _ThreadCounts(NamedTuple):
     reading: Array
     posts_read: Array
     """Under `attention.read`: a spreader's followers who read, and how many posts each."""
+    reached: Array
+    received_before: Array
+    """The readers of the hashtag so far, and each one's receptions before it."""
 
 
 class _Batch(NamedTuple):
@@ -86,8 +101,12 @@ def count_receptions(
     relays: Relays,
     groups: Array,
     late: Rows | None,
+    reposted: Rows | None,
 ) -> Counts:
-    """`groups` has each user's, from 0, or −1 for none. `late` has earlier posts' new readers."""
+    """`groups` has each user's, from 0, or −1 for none. `late` has earlier posts' new readers.
+
+    `reposted` has, for each hashtag, those who know it though they have not written it.
+    """
     parts, posts = thread_count(), corpus.by_hashtag_and_author
     readers = np.zeros((parts, graph.user_count), _READER)
     readers["group"] = groups.astype(np.int32) + 1
@@ -95,19 +114,31 @@ def count_receptions(
     # Padded, so that no two threads write to one cache line.
     by_group = np.zeros((2, parts, group_count + 16), np.int64)
     by_hashtag = np.zeros((2, parts, len(corpus.hashtags)), np.int64)
-    tallies = _Tallies(readers, np.zeros(readers.shape, np.int32), *by_group, *by_hashtag)
+    by_user = (np.zeros(readers.shape, dtype) for dtype in (np.int32, _VARIETY, np.int64))
+    tallies = _Tallies(readers, *by_user, *by_group, *by_hashtag)
+    # A reader gets a hashtag at most once for each of its posts.
+    times = np.arange(np.diff(posts.starts).max(initial=0) + 1.0)
+    terms = np.rint(times * np.log2(np.maximum(times, 1)) * _FIXED_POINT).astype(np.int64)
 
     costs = _costs(channel, relays, posts, due.published)
     part_of = deal(costs, np.argsort(-costs), parts)
     bounds = np.searchsorted(graph.follows.indptr, np.linspace(0, graph.follows.nnz, parts + 1))
     masks = due.published, due.written
-    in_parallel(_count, channel, relays, posts, part_of, bounds, *masks, late, tallies)
+    in_parallel(
+        _count, channel, relays, posts, part_of, bounds, *masks, late, reposted, terms, tallies
+    )
 
     received = readers["received"].sum(axis=0, dtype=np.int64)
     novel = received - tallies.known.sum(axis=0)
     from_own, from_none = by_group.sum(axis=1)[:, 1 : group_count + 1]
     from_any = np.bincount(readers["group"][0], received)[1:].astype(np.int64) - from_none
-    return Counts(received, novel, from_any, from_any - from_own, *by_hashtag.sum(axis=1))
+    hashtags, concentration = (
+        tallies.variety[name].sum(axis=0) for name in ("hashtags", "concentration")
+    )
+    some = np.maximum(received, 1)
+    entropy = (np.log2(some) - concentration / _FIXED_POINT / some) * (hashtags > 1)
+    by_reader = received, novel, hashtags, entropy, tallies.of_author.sum(axis=0)
+    return Counts(*by_reader, from_any, from_any - from_own, *by_hashtag.sum(axis=1))
 
 
 @kernel
@@ -151,6 +182,8 @@ def _count(
     published: Array,
     written: Array,
     late: Rows | None,
+    reposted: Rows | None,
+    terms: Array,
     tallies: _Tallies,
     part: int,
     parts: int,
@@ -159,12 +192,19 @@ def _count(
     wave, authors = new_wave(channel), channel.authors
     readers, known = tallies.readers[part], tallies.known[part]
     by_group = tallies.from_own_group[part], tallies.from_no_group[part]
-    scratch = np.empty((3, len(known)), np.uint32)
+    scratch = np.empty((5, len(known) + 1), np.uint32)
     own = _ThreadCounts(
-        readers, by_group[0], by_group[1], readers["group"].any(), scratch[0], scratch[1]
+        readers,
+        by_group[0],
+        by_group[1],
+        readers["group"].any(),
+        scratch[0],
+        scratch[1],
+        scratch[3],
+        scratch[4],
     )
     knowers, sent = scratch[2], np.empty(len(authors), np.uint32)
-    visit = 0
+    variety, of_author, visit = tallies.variety[part], tallies.of_author[part], 0
     for tag in np.flatnonzero((part_of == part) | (part_of == EVERY_THREAD)):
         entry, end = np.int64(posts.starts[tag]), np.int64(posts.starts[tag + 1])
         among = (0, len(known)) if part_of[tag] == part else (bounds[part], bounds[part + 1])
@@ -174,6 +214,11 @@ def _count(
             if written[post] and authors[post] != last_knower:
                 last_knower = knowers[knower_count] = authors[post]
                 known[last_knower] -= readers[last_knower].received
+                knower_count += 1
+        if reposted is not None:
+            for knower in reposted.items[reposted.starts[tag] : reposted.starts[tag + 1]]:
+                knowers[knower_count] = knower
+                known[knower] -= readers[knower].received
                 knower_count += 1
 
         visits_before, users, receptions = visit, 0, 0
@@ -185,43 +230,62 @@ def _count(
                 entry += 1
             if size:
                 batch = _Batch(author, readers[author].group, visit + 1, visits_before, among)
-                visit, reached, received = _spread(channel, relays, wave, own, batch, sent[:size])
-                users += reached
+                visit, users, received = _spread(
+                    channel, relays, wave, own, batch, sent[:size], users
+                )
+                of_author[author] += received
                 receptions += received
         if late is not None:
             for post in posts.items[posts.starts[tag] : end]:
                 if late.starts[post] < late.starts[post + 1]:
                     author, sent[0], visit = authors[post], post, visit + 1
                     batch = _Batch(author, readers[author].group, visit, visits_before, among)
-                    reached, received = _send(channel, own, batch, late, post, sent[:1], visit)
-                    users += reached
+                    users, received = _send(channel, own, batch, late, post, sent[:1], visit, users)
+                    of_author[author] += received
                     receptions += received
         tallies.users_of_hashtag[part, tag] = users
         tallies.receptions_of_hashtag[part, tag] = receptions
 
         for knower in knowers[:knower_count]:
             known[knower] += readers[knower].received
+        last = np.uint64(users) - np.uint64(1)
+        for index in range(np.uint64(users)):
+            prefetch(variety, own.reached[min(index + _AHEAD, last)])
+            user = own.reached[index]
+            times = np.uint32(readers[user].received - own.received_before[index])
+            variety[user].hashtags += 1
+            variety[user].concentration += terms[times]
 
 
 @inlined
 def _spread(
-    channel: Channel, relays: Relays, wave: Wave, own: _ThreadCounts, batch: _Batch, posts: Array
+    channel: Channel,
+    relays: Relays,
+    wave: Wave,
+    own: _ThreadCounts,
+    batch: _Batch,
+    posts: Array,
+    users: int,
 ) -> tuple[int, int, int]:
     """One visit to the author's followers serves all the posts; its reposters' take one a post.
 
-    Returns the last visit, the users whom the hashtag reached for the first time, and receptions.
+    Returns the last visit, how many `users` the hashtag has reached by now, and the receptions.
     """
     # The author never receives its own posts, so for now it counts as visited.
     author, visit = own.readers[batch.author], batch.visit
     own_visit, author.last_visit, author.batch = author.last_visit, visit, visit
-    users, receptions = _send(channel, own, batch, channel.followers, batch.author, posts, visit)
+    users, receptions = _send(
+        channel, own, batch, channel.followers, batch.author, posts, visit, users
+    )
     for index in range(len(posts)):
         if relays.counts[posts[index]]:
             visit += 1
             for place in range(1, recall_spreaders(channel, relays, wave, posts[index])):
                 spreader, post = wave.spreaders[place], posts[index:][:1]
-                more = _send(channel, own, batch, channel.followers, spreader, post, visit)
-                users, receptions = users + more[0], receptions + more[1]
+                users, more = _send(
+                    channel, own, batch, channel.followers, spreader, post, visit, users
+                )
+                receptions += more
     author.last_visit = own_visit
     return visit, users, receptions
 
@@ -235,6 +299,7 @@ def _send(
     row: int,
     posts: Array,
     visit: int,
+    users: int,
 ) -> tuple[int, int]:
     readers, all_read = own.readers, channel.read_chance == 1
     sent = audiences.items[audiences.starts[row] : audiences.starts[row + 1]]
@@ -244,7 +309,7 @@ def _send(
         key, chance = channel.read_key, channel.read_chance
         count = keep_readers(key, chance, posts, sent, own.reading, own.posts_read)
         sent = own.reading[:count]
-    users = receptions = from_group = 0
+    receptions = from_group = 0
     size = np.uint64(len(sent))
     for index in range(size):
         prefetch(readers, sent[min(index + _AHEAD, size - np.uint64(1))])
@@ -254,6 +319,8 @@ def _send(
         else:
             # No branches: whether a reader is new is a coin toss to the processor.
             new = (reader.batch != batch.visit) & (reader.last_visit != visit)
+        place = np.uint64(users)
+        own.reached[place], own.received_before[place] = sent[index], reader.received
         users += reader.last_visit <= batch.visits_before_hashtag
         receptions += new
         reader.received += new

@@ -1,15 +1,16 @@
 """Which posts go out at each step."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from recommenders import InputError
+from recommenders import Corpus, InputError
 from recommenders.components.settings import Settings
-from recommenders.kernels.compiled import Array
+from recommenders.kernels.compiled import Array, Rows, rows_of
 from recommenders.kernels.read_only import ReadOnly
+from recommenders.posts import incidence
 from simulator.data.dataset import Dataset
 from simulator.data.tabular.times import on_one_clock, span
 
@@ -21,6 +22,8 @@ class Diffusion(Settings):
     """`replay` spreads the same posts at every step; `timeline` the next later ones at each."""
     posts: Literal["all", "later"] = "all"
     """Under `replay`: every post, or only those from `start` on."""
+    known: Literal["written", "reposted"] = "written"
+    """A user knows the hashtags that it has written or, with `reposted`, also those it reposted."""
 
     def start_of(self, dataset: Dataset) -> Dataset:
         """The data as a run on this schedule starts from it."""
@@ -44,11 +47,31 @@ class Publication(ReadOnly):
     """What goes out."""
     written: Array
     """What its author has written by now, and so knows the hashtags of."""
+    known_by_reposting: "Reposted | None" = None
+
+
+class Reposted(NamedTuple):
+    """Under `diffusion.known = "reposted"`."""
+
+    reposts: tuple[Array, Array]
+    """The posts and the users of the real reposts that have been made by now."""
+    by_hashtag: Rows
+    """Who knows each hashtag from those, and has not written it."""
+
+    @classmethod
+    def of(cls, corpus: Corpus, written: Array, until: float) -> "Reposted":
+        reposts, shape = corpus.reposts, corpus.by_author.shape
+        made = written[reposts.posts] & (True if reposts.times is None else reposts.times < until)
+        posts, users, own = reposts.posts[made], reposts.users[made], np.flatnonzero(written)
+        reposted = incidence(users, posts, shape) @ corpus.tags
+        new = reposted > incidence(corpus.authors[own], own, shape) @ corpus.tags
+        return cls((posts, users), rows_of(new.T.tocsr()))
 
 
 class Schedule:
     def __init__(self, settings: Diffusion, dataset: Dataset, steps: int):
         self._slices: Array | None = None
+        self.knows_reposted = settings.known == "reposted"
         self.bounds: Array | None = None
         """Under `timeline`: slice t lasts from `bounds[t - 1]` to `bounds[t]`."""
         chosen = np.ones(len(dataset.corpus or ()), bool)
@@ -58,7 +81,7 @@ class Schedule:
         elif dataset.corpus is not None and settings.posts == "later":
             times, start = _times_after(dataset, "diffusion.posts = later")
             chosen = times >= start
-        self._replayed = Publication(chosen, chosen)
+        self._replayed = Publication(chosen, np.ones_like(chosen))
 
     def at(self, step: int) -> Publication:
         """Nothing goes out before a timeline's first step."""

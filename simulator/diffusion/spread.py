@@ -1,6 +1,7 @@
 """One step's posts on one network. Nothing is computed until something asks."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from recommenders import Graph
-from recommenders.kernels.cascades import Channel, Relays, find_relays
+from recommenders.kernels.cascades import Channel, Relays, count_carried, find_relays
 from recommenders.kernels.compiled import Array, as_input, in_parallel, rows_of, thread_count
 from recommenders.kernels.read_only import read_only
 from recommenders.posts import Corpus, incidence, row_items, with_columns
@@ -41,6 +42,8 @@ class Spread:
     seed: int = 0
     step: int = 0
     late: LateReposts | None = None
+    has_chosen_reposts: bool = False
+    """Whether `reposters` are not just the real ones."""
 
     @cached_property
     def channel(self) -> Channel:
@@ -60,7 +63,10 @@ class Spread:
         if self.late:
             ends = self._late_reads[:, POST], self._late_reads[:, READER]
             late = rows_of(incidence(*ends, self.reposters.shape))
-        counts = count_receptions(self.graph, self.corpus, self.due, *travel, self.groups, late)
+        reposted = self.due.known_by_reposting and self.due.known_by_reposting.by_hashtag
+        counts = count_receptions(
+            self.graph, self.corpus, self.due, *travel, self.groups, late, reposted
+        )
         return read_only(counts)
 
     def with_users(self, labels: pd.Index, groups: Array) -> "Spread":
@@ -74,9 +80,10 @@ class Spread:
         )
 
     def measures(self) -> dict[str, float]:
-        counts = self.counts
-        knows_any = np.zeros(self.graph.user_count, bool)
-        knows_any[self.corpus.authors[self.due.written & self.corpus.has_tags]] = True
+        """Of the population."""
+        counts, knows_any = self.counts, self._knows_any
+        authors = np.zeros(self.graph.user_count, bool)
+        authors[self.corpus.authors[self.due.published & self.corpus.has_tags]] = True
         return {
             "novelty": share(counts.novel.sum(), counts.received.sum()),
             "novelty_authors": share(
@@ -84,11 +91,29 @@ class Spread:
             ),
             "diversity": 1 - gini(counts.users_of_hashtag),
             "diversity_receptions": 1 - gini(counts.receptions_of_hashtag),
+            "diversity_authors": 1
+            - gini(counts.of_author[self.graph.present & (authors | (counts.of_author > 0))]),
+            "reposts_carried": self._reposts_carried(),
             "receptions": int(counts.received.sum()),
         }
 
+    @cached_property
+    def by_reader(self) -> Mapping[str, Array]:
+        """Each user's own values, and NaN for those whom a mean over readers leaves out."""
+        counts = self.counts
+        # With no hashtag at all there is nothing to measure.
+        linked = self.graph.linked & bool(len(self.corpus.hashtags))
+        with np.errstate(invalid="ignore"):
+            novelty = np.where(self._knows_any, counts.novel / counts.received, np.nan)
+        values = {
+            "reader_novelty": novelty,
+            "reader_entropy": np.where(linked, counts.entropy, np.nan),
+            "reader_hashtags": np.where(linked, counts.hashtags, np.nan),
+        }
+        return {name: read_only(array) for name, array in values.items()}
+
     def known_hashtags(self, user: int) -> set[str]:
-        return self.corpus.hashtags_of(user, self.due.written)
+        return self.corpus.hashtags_of(user, self.due.written, self._knowing)
 
     def timeline(self, user: int) -> pd.DataFrame:
         """What a user read, a row a post, with its `hashtags` and those that were `new` to it."""
@@ -140,12 +165,42 @@ class Spread:
 
     @cached_property
     def _by_reposter(self) -> sp.csr_array:
-        are_real = self.reposters is self.corpus.reposters
-        return self.corpus.by_reposter if are_real else self.reposters.T.tocsr()
+        return self.reposters.T.tocsr() if self.has_chosen_reposts else self.corpus.by_reposter
+
+    @cached_property
+    def _knowing(self) -> sp.csr_array:
+        """users × posts: those whose hashtags a user knows, once they are written."""
+        if self.due.known_by_reposting is None:
+            return self.corpus.by_author
+        posts, users = self.due.known_by_reposting.reposts
+        return self.corpus.by_author + incidence(users, posts, self.corpus.by_author.shape)
+
+    @cached_property
+    def _knows_any(self) -> Array:
+        knows, tagged = (
+            np.zeros(self.graph.user_count, bool),
+            self.due.written & self.corpus.has_tags,
+        )
+        knows[self.corpus.authors[tagged]] = True
+        if self.due.known_by_reposting is not None:
+            knows[self.due.known_by_reposting.by_hashtag.items] = True
+        return knows
+
+    def _reposts_carried(self) -> float:
+        """Whatever the readers' attention, and whatever agents choose."""
+        corpus, published = self.corpus, self.due.published
+        if self.attention == Attention() and not self.has_chosen_reposts:
+            carried = self._relays.counts.sum()
+        else:
+            posts = np.flatnonzero(published & (corpus.reposter_counts > 0))
+            carried = count_carried(
+                rows_of(self.graph.followers), corpus.authors, rows_of(corpus.reposters), posts
+            )
+        return share(carried, corpus.reposter_counts @ published)
 
     @cached_property
     def _sources(self) -> Sources:
-        return Sources(self.corpus, self.graph.labels, self.due.written)
+        return Sources(self.corpus, self.graph.labels, self.due.written, self._knowing)
 
     @cached_property
     def _asked_for(self) -> set[int]:

@@ -35,8 +35,9 @@ class _Hashtags(list[str]):
 class Sources:
     """What turns a table of reads into names. It serves every user, so it looks things up once."""
 
-    def __init__(self, corpus: Corpus, labels: pd.Index, written: Array) -> None:
-        """Authors know the hashtags of their `written` posts."""
+    def __init__(self, corpus: Corpus, labels: pd.Index, written: Array, knowing: Any) -> None:
+        """A user knows the hashtags of the `written` posts in its row of `knowing`."""
+        self._knowing = knowing
         self._corpus, self._labels, self._written = corpus, labels, written
         self._lists: dict[int, _Hashtags] = {}
 
@@ -78,18 +79,18 @@ class Sources:
 
     @cached_property
     def _tags(self) -> tuple[Rows, Rows, Array]:
-        return rows_of(self._corpus.tags), rows_of(self._corpus.by_author), self._written
+        return rows_of(self._corpus.tags), rows_of(self._knowing), self._written
 
 
 @kernel
 def _hashtags_read(
-    tags: Rows, by_author: Rows, written: Array, reads: Array, only_new: bool
+    tags: Rows, knowing: Rows, written: Array, reads: Array, only_new: bool
 ) -> tuple[Array, Array, Array]:
     """For one user's reads: a number for each one's hashtags, where they start, and all of them."""
     known = set()
     if only_new and len(reads):
         user = reads[0, READER]
-        for post in by_author.items[by_author.starts[user] : by_author.starts[user + 1]]:
+        for post in knowing.items[knowing.starts[user] : knowing.starts[user + 1]]:
             if written[post]:
                 for entry in range(tags.starts[post], tags.starts[post + 1]):
                     known.add(tags.items[entry])

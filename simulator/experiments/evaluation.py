@@ -1,6 +1,6 @@
 """`weakties evaluate` from Python: read a network, split it, tune, and compare."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from numbers import Integral
@@ -22,10 +22,13 @@ from recommenders.evaluation.splits import split
 from recommenders.lists import LONGEST_LIST
 from recommenders.posts import numbering
 from simulator.data.dataset import Dataset, Population
+from simulator.data.inspecting import key_for
 from simulator.data.loading import load_population
 from simulator.data.named import NAMED
 from simulator.data.settings import DataSettings
+from simulator.scenario import Scenario
 from simulator.setup.preparation import given_communities
+from simulator.setup.scenario_file import load_scenario, shipped_scenarios
 
 Choice = Component | str | Mapping[str, Any]
 TRAINING_SHARE = 0.8
@@ -33,32 +36,42 @@ TRAINING_SHARE = 0.8
 
 def evaluate(
     edges: Any,
-    recommenders: Choice | Iterable[Choice],
+    recommenders: Choice | Iterable[Choice] | None = None,
     *,
     test: Any = None,
+    posts: Any = None,
     users: Any = None,
     rerankers: Choice | Iterable[Choice] = (),
-    k: int = 10,
+    k: int | None = None,
     start: float | datetime | str | None = None,
     directed: bool | None = None,
     tune: bool = False,
-    seed: int = 0,
-    recommend_followers: bool = False,
+    seed: int | None = None,
+    recommend_followers: bool | None = None,
     data: Mapping[str, Any] | None = None,
     progress: Callable[[str], object] = lambda doing: None,
     note: Callable[[str], object] = lambda fact: None,
 ) -> Evaluation:
-    """Compare recommenders on a network: a path, a data set's name, a NetworkX graph or a frame.
+    """Compare recommenders on whatever a run reads.
 
-    Without `test` links the network is cut at `start`, by default after 80% of its links. `users`
-    may give a `community` for each `user`, and `data` any other key of a scenario's [data] table.
+    `edges` is a network or a file of posts, a data set's name, a NetworkX graph or a frame. It may
+    also be a scenario, which then gives the data and whatever else is not stated here. Without
+    `test` links the network is cut at `start`, by default after 80% of its links. `users` may give
+    a `community` for each `user`, and `data` any other key of a scenario's [data] table.
     `progress` hears what is being done, and `note` what was read and assumed.
     """
-    models = [model for choice in _several(recommenders) for model in _recommenders(choice)]
+    scenario = _scenario_in(edges)
+    base = scenario or Scenario(seed=0)
+    if scenario and not recommenders:
+        recommenders, rerankers = scenario.recommender, rerankers or scenario.reranker
+    k, seed = base.list_size if k is None else k, base.seed if seed is None else seed
+    if recommend_followers is None:
+        recommend_followers = base.recommend_followers
+    models = [model for choice in _several(recommenders or ()) for model in _recommenders(choice)]
     passes = [RERANKERS.build(choice) for choice in _several(rerankers)]
     if not models:
         raise InputError("name at least one recommender, or 'all'.")
-    if edges is None and not data:
+    if edges is None and posts is None and not data:
         raise InputError("give a network to evaluate on, not None.")
     if not isinstance(k, Integral) or not 1 <= k <= LONGEST_LIST:
         raise InputError(f"k must be from 1 to {LONGEST_LIST:,} and whole, not {k!r}.")
@@ -66,22 +79,27 @@ def evaluate(
         pool_size(reranker, k)
 
     progress("Reading")
-    given = {"edges": edges, "test_edges": test, "users": users}
+    given = {
+        "edges": None if scenario else edges,
+        "test_edges": test,
+        "posts": posts,
+        "users": users,
+    }
     paths = {key: Path(each) for key, each in given.items() if isinstance(each, str | PathLike)}
-    stated = {"seed": seed, "start": start, "directed": directed, **paths}
+    stated = {"start": start, "directed": directed, **paths}
+    table = {key: each for key, each in stated.items() if each is not None}
     if _names_a_data_set(paths.get("edges")):
-        stated["dataset"] = str(stated.pop("edges"))
-    with explained():
-        settings = DataSettings.model_validate(
-            {**{key: each for key, each in stated.items() if each is not None}, **(data or {})}
-        )
+        table["dataset"] = str(table.pop("edges"))
+    settings = _data_settings(scenario, table | dict(data or {}))
+    settings = settings.model_copy(update={"seed": seed}) if settings.seed is None else settings
     in_memory = {key: each for key, each in given.items() if key not in paths}
     population = load_population(settings, graph=in_memory.pop("edges", None), **in_memory)
     for fact in population.provenance.notes:
         note(fact)
 
+    data_seed = settings.seed or 0
     cut = settings.start or (TRAINING_SHARE if population.test_links is None else 1.0)
-    dataset = population.cut(cut, settings.seed)
+    dataset = population.cut(cut, data_seed)
     graph, future = _train_and_test(dataset, note)
     allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
     judged = judged_users(future, allowed, "test")
@@ -92,7 +110,11 @@ def evaluate(
         f"{'' if cut == 1 else f', split {how}'}. {len(judged):,} users have one to predict."
     )
     own = given_communities(dataset)
-    communities = own.among(dataset.graph.present) if own else Communities.detect(graph, seed)
+    communities = (
+        own.among(dataset.graph.present)
+        if own
+        else Communities.detect(graph, seed, **dict(base.communities))
+    )
     for reranker in passes:
         reranker.check(communities)
     rest = f"; the smallest, merged into one, hold {communities.merged_share:.1%} of users"
@@ -104,8 +126,8 @@ def evaluate(
     options: dict[str, Any] = {"k": k, "seed": seed, "recommend_followers": recommend_followers}
     tunings = []
     if tune:
-        known = split(population.links, cut, graph.directed, settings.seed).before
-        earlier = _without_test(population, known, dataset).cut(TRAINING_SHARE, settings.seed)
+        known = split(population.links, cut, graph.directed, data_seed).before
+        earlier = _without_test(population, known, dataset).cut(TRAINING_SHARE, data_seed)
         train, validation = _train_and_test(earlier)
         held_out = len(earlier.future.first_events(graph.directed))
         note(f"Tuning on {held_out:,} of the training links, held out {how}.")
@@ -115,6 +137,39 @@ def evaluate(
         models = [each.best for each in tunings]
     options |= {"rerankers": passes, "communities": communities, "progress": progress}
     return replace(compare(graph, future, models, **options), tunings=tunings)
+
+
+def _scenario_in(source: Any) -> Scenario | None:
+    if isinstance(source, str | PathLike):
+        path = Path(source).expanduser()
+        is_shipped = not path.is_file() and plain_name(str(source)) in shipped_scenarios()
+        return load_scenario(path) if is_shipped or path.suffix.lower() == ".toml" else None
+    return source if isinstance(source, Scenario) else None
+
+
+def _data_settings(scenario: Scenario | None, table: dict[str, Any]) -> DataSettings:
+    if scenario:
+        return load_scenario(scenario, dict(_dotted(table, "data"))).data
+    with explained():
+        settings = DataSettings.model_validate(table)
+    if settings.edges and not settings.posts and key_for(settings.edges, settings) == "posts":
+        return settings.model_copy(update={"edges": None, "posts": settings.edges})
+    return settings
+
+
+def _dotted(value: Any, key: str) -> Iterator[tuple[str, Any]]:
+    """So that a change inside a table leaves the table's other keys as they are."""
+    if isinstance(value, Mapping) and (value or key == "data"):
+        for name, inner in value.items():
+            yield from _dotted(inner, f"{key}.{name}")
+    else:
+        yield key, value
+
+
+def input_files(edges: str | Path) -> list[Path]:
+    """Those that a scenario names, for an output to keep clear of."""
+    scenario = _scenario_in(edges)
+    return list(scenario.data.files().values()) if scenario else []
 
 
 def _train_and_test(

@@ -15,7 +15,6 @@ from simulator.experiments.outputs import check_file
 from simulator.experiments.results import RUN_FILES, Results
 from simulator.history import JOINING, LEAVING, REMOVALS, as_text, numbered_links, with_added_users
 from simulator.setup.preparation import find_communities
-from simulator.setup.scenario_file import load_scenario
 
 if TYPE_CHECKING:
     from simulator.model import SocialNetwork
@@ -42,9 +41,10 @@ def export(
     if isinstance(run, Results):
         if run.manifest["kind"] != "run":
             raise InputError(f"{run.folder} holds a {run.manifest['kind']}, which keeps no links.")
-        # Not the whole scenario: a user's own classes may be out of reach by now.
-        stored, last = run.manifest["scenario"], run.manifest["steps_finished"]
-        settings = load_scenario({key: stored[key] for key in ("seed", "data", "communities")})
+        settings, last = (
+            run.scenario_of("seed", "data", "communities"),
+            run.manifest["steps_finished"],
+        )
         kept = [run.folder / name for name in RUN_FILES]
     else:
         settings, last, kept = run.settings, run.steps, list(run.dataset.provenance.files)

@@ -19,9 +19,7 @@ import simulator
 from recommenders import InputError
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_population, starting
-from simulator.data.settings import DataSettings
 from simulator.data.writing import atomically, unguard_formulas
-from simulator.diffusion.schedule import Diffusion
 from simulator.scenario import Scenario
 from simulator.setup.scenario_file import load_scenario
 
@@ -124,7 +122,15 @@ class Results:
 
     @cached_property
     def scenario(self) -> Scenario:
-        return load_scenario(self.manifest["scenario"])
+        return self.scenario_of(*self.manifest["scenario"])
+
+    def scenario_of(self, *keys: str) -> Scenario:
+        """With only these of the stored settings: a user's own classes may be out of reach."""
+        stored = {key: self.manifest["scenario"][key] for key in keys}
+        if "communities" in stored and self.manifest["format_version"] == 1:
+            # In that format no community is too small to keep.
+            stored["communities"] = {"smallest": 0, **stored["communities"]}
+        return load_scenario(stored)
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
@@ -163,13 +169,13 @@ class Results:
     def dataset(self) -> Dataset:
         """The inputs, read again. They must be what they were."""
         stored = self.manifest["data"]
-        settings = DataSettings.model_validate(self.manifest["scenario"]["data"])
+        scenario = self.scenario_of("seed", "data", "diffusion")
+        settings = scenario.seeded_data
         population = load_population(settings)
         if self.manifest["format_version"] == 1:
             # In that format everyone is there from the start, which decides their communities.
             population = replace(population, roster=None)
-        diffusion = Diffusion.model_validate(self.manifest["scenario"]["diffusion"])
-        dataset = diffusion.start_of(starting(population, settings))
+        dataset = scenario.diffusion.start_of(starting(population, settings))
         size = (dataset.graph.user_count, dataset.graph.link_count)
         if dataset.provenance.checksums != stored["checksums"] or size != (
             stored["users"],

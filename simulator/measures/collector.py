@@ -25,6 +25,8 @@ class Collector(Component):
     section: ClassVar[str] = "Your measures"
     place: ClassVar[float] = math.inf
     """Where a built-in collector's columns come among the others."""
+    is_default: ClassVar[bool] = True
+    """Whether a built-in collector runs though `record.collectors` does not list it."""
     measures: ClassVar[dict[str, Measure]] = {}
     """By column. The columns `name[part]` are all the measure `name`, a line for each part."""
     depends_on: ClassVar[tuple[str, ...]] = ()

@@ -1,37 +1,23 @@
 """Measures for parts of the population: groups, and the treated and untreated."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from recommenders import Communities
 from recommenders.kernels.compiled import Array
-from simulator.diffusion.spread import share
 from simulator.measures.collector import Collector, Measure, Row
+from simulator.measures.parts import by_part, sums
 
 if TYPE_CHECKING:
     from simulator.state.model_state import ModelState
-
-
-def _sums(part_of: Array, count: int, values: Array | None = None) -> Array:
-    """The sum of `values` in each of the first `count` parts. Part −1 is none."""
-    return np.bincount(part_of.astype(int) + 1, values, minlength=count + 1)[1 : count + 1]
-
-
-def _by_part(names: list[str], ratios: Mapping[str, tuple[Array, Array]]) -> Row:
-    return {
-        f"{measure}[{name}]": share(parts[index], wholes[index])
-        for measure, (parts, wholes) in ratios.items()
-        for index, name in enumerate(names)
-    }
 
 
 def _novelty(model: "ModelState", part_of: Array, count: int) -> tuple[Array, Array]:
     if model.spread is None:
         return np.zeros(count), np.zeros(count)
     counts = model.spread.counts
-    return _sums(part_of, count, counts.novel), _sums(part_of, count, counts.received)
+    return sums(part_of, count, counts.novel), sums(part_of, count, counts.received)
 
 
 class Groups(Collector):
@@ -63,10 +49,10 @@ class Groups(Collector):
         group, count = model.groups.codes, len(names)
         shown = model.lists.links().targets
         linked = model.recommended_on.linked
-        fair = _sums(group[linked], count) * len(shown) / max(linked.sum(), 1)
+        fair = sums(group[linked], count) * len(shown) / max(linked.sum(), 1)
         links = model.reuse(self._link_counts, model.graph, model.groups)
         ratios = {
-            "group_exposure": (_sums(group[shown], count), fair),
+            "group_exposure": (sums(group[shown], count), fair),
             "group_homophily": (links.diagonal(), links[:, :-1].sum(axis=1)),
             "group_novelty": _novelty(model, group, count),
             "group_outside_reading": (
@@ -75,7 +61,7 @@ class Groups(Collector):
                 else (np.zeros(count), np.zeros(count))
             ),
         }
-        return _by_part(names, ratios)
+        return by_part(names, ratios)
 
     def _link_counts(self, model: "ModelState") -> Array:
         """Two more rows and columns: groups too small to be measured apart, then no group."""
@@ -105,7 +91,7 @@ class Treatment(Collector):
         if model.settings.intervention.treated == 1:
             return {}
         novelty = {"treatment_novelty": _novelty(model, ~model.treated, 2)}
-        return _by_part(
+        return by_part(
             ["treated", "untreated"],
             model.reuse(self._ties, model.graph, model.treated, model.communities) | novelty,
         )
@@ -115,9 +101,9 @@ class Treatment(Collector):
         side = np.where(graph.present, ~model.treated, -1)
         links = graph.links(both_ways=True)
         weak = links.sources[community[links.sources] != community[links.targets]]
-        users, followees = _sums(side, 2), _sums(side, 2, graph.degrees("out"))
+        users, followees = sums(side, 2), sums(side, 2, graph.degrees("out"))
         return {
             "treatment_followees": (followees, users),
-            "treatment_followers": (_sums(side, 2, graph.degrees("in")), users),
-            "treatment_weak_ties": (_sums(side[weak], 2), followees),
+            "treatment_followers": (sums(side, 2, graph.degrees("in")), users),
+            "treatment_weak_ties": (sums(side[weak], 2), followees),
         }

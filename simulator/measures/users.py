@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from simulator.measures.accuracy import accuracy_of_audience
+from simulator.measures.reading import Readers, reading_by_user
 
 if TYPE_CHECKING:
     from simulator.state.model_state import ModelState
@@ -24,6 +25,7 @@ COLUMNS = [
     "novelty",
     "ndcg",
     "map",
+    *Readers.measures,
 ]
 
 
@@ -50,5 +52,6 @@ def user_table(model: "ModelState") -> pd.DataFrame:
         table["receptions"] = pd.array(counts.received, "Int64")
         table["novelty"] = counts.novel / np.where(counts.received > 0, counts.received, np.nan)
     table = table.join(accuracy_of_audience(model)[["ndcg", "map"]])
+    table = table.assign(**reading_by_user(model))
     table = table.assign(**{name: array.copy() for name, array in model.user_rows.arrays.items()})
     return table if graph.absent is None else table[graph.present]

@@ -16,13 +16,17 @@ if TYPE_CHECKING:
 
 Reporters = Mapping[str, Callable[[Any], Any]]
 
+# Sweeps and reports compute with these.
+_RELIED_ON = {"links", "shown", "accepted", "organic", "unfollowed", "added"}
+
 
 class Recorder:
     def __init__(self, model: "ModelState", reporters: Reporters, agent_reporters: Reporters):
         own = model.settings.record.collectors
-        # A built-in collector that the scenario lists runs with the scenario's parameters instead.
-        built_in = [k for k in built_in_collectors() if k not in map(type, own)]
-        self._collectors = [*(kind() for kind in built_in), *own]
+        # A built-in collector that the scenario lists runs with the scenario's parameters.
+        listed, kinds = {type(each): each for each in own}, built_in_collectors()
+        self._collectors = [listed.get(k) or k() for k in kinds if k.is_default or k in listed]
+        self._collectors += [each for each in own if type(each) not in kinds]
         self._reporters = reporters
         self.measures: dict[str, dict[str, str]] = {}
         """The section, title and explanation of each measure that the run has."""
@@ -40,32 +44,37 @@ class Recorder:
 
     def _collect(self, model: "ModelState") -> dict[str, Any]:
         row: dict[str, Any] = {"step": model.steps}
+        # A user's own measure may take a built-in one's name, so a new release breaks none.
+        replaceable: set[str] = set()
+
+        def add(values: Row, section: str, measures: dict[str, Measure], is_own: bool) -> None:
+            for column, value in values.items():
+                if column in row and not (is_own and column in replaceable):
+                    raise InputError(f"two collectors record '{column}'. Give yours another name.")
+                row[column] = value
+                replaceable.discard(column)
+                if not is_own and column not in _RELIED_ON:
+                    replaceable.add(column)
+                name = measure_of(column)[0]
+                measure = Measure(*measures.get(name, (name, "")))
+                self.measures[name] = {"section": section, **measure._asdict()}
+
         for collector in self._collectors:
-            name = type(collector).__name__
+            is_own = not is_ours(type(collector).__module__)
             with naming(f"the collector '{collector.name}'"):
                 values = _values(collector, model)
-            for column in values if model.steps else ():
-                if column not in self.tables.model_vars and not is_ours(type(collector).__module__):
+            for column in values if model.steps and is_own else ():
+                if column not in self.tables.model_vars:
                     raise InputError(
-                        f"{name} gives '{column}' at step {model.steps}, but not at step 0. Give "
-                        "every column from the start, as NaN while there is nothing to measure."
+                        f"{type(collector).__name__} gives '{column}' at step {model.steps}, but "
+                        "not at step 0. Give every column from the start, as NaN while there is "
+                        "nothing to measure."
                     )
-            self._add(row, values, collector.section, collector.measures)
+            add(values, collector.section, collector.measures, is_own)
         reported = {name: report(model) for name, report in self._reporters.items()}
-        self._add(row, reported, Collector.section, {})
+        add(reported, Collector.section, {}, is_own=True)
         row.setdefault(SEED, model.settings.seed)
         return row
-
-    def _add(
-        self, row: dict[str, Any], values: Row, section: str, measures: dict[str, Measure]
-    ) -> None:
-        for column, value in values.items():
-            if column in row:
-                raise InputError(f"two collectors record '{column}'. Give yours another name.")
-            row[column] = value
-            name = measure_of(column)[0]
-            measure = Measure(*measures.get(name, (name, "")))
-            self.measures[name] = {"section": section, **measure._asdict()}
 
 
 def _values(collector: Collector, model: "ModelState") -> Row:

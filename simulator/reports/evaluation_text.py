@@ -7,6 +7,7 @@ import tomli_w
 
 from recommenders.components.family import as_table
 from recommenders.evaluation.comparison import Evaluation
+from recommenders.evaluation.lists import LIST_MEASURES
 from recommenders.evaluation.tuning import Tuning
 
 _LONGEST_NAME = 32
@@ -16,11 +17,19 @@ p          paired t-test of nDCG against the best, Holm-corrected for every pair
 clust., modul., Gini
            clustering, modularity and community Gini complements of the network with every list
            added: higher means more weak ties"""
+_KEY_OF_LISTS = """\
+coverage, Gini, top 1%
+           the share of users who are on any list, the inequality of being on one, and the share of
+           places that go to the 1% with the most followers
+long tail  the share of users who do not follow a recommended account
+unexp., diversity
+           the chance that a candidate is of another community than a followee, or another candidate
+no list    the share of users with links who get none"""
 
 
 def describe(evaluation: Evaluation) -> str:
     """The table, the features that mattered and the tuned settings."""
-    parts = [_table(evaluation), _KEY]
+    parts = [_accuracy(evaluation), _KEY, _lists(evaluation), _KEY_OF_LISTS]
     for name, shares in evaluation.importances.items():
         lines = [f"{share:6.1%}  {feature}" for feature, share in shares.items()]
         parts.append("\n".join([f"Features of {name}, by their share of the gain:", *lines]))
@@ -49,7 +58,7 @@ def _shortened(texts: pd.Series) -> list[str]:
     ]
 
 
-def _table(evaluation: Evaluation) -> str:
+def _accuracy(evaluation: Evaluation) -> str:
     table, k = evaluation.table, evaluation.k
     figures = {
         f"nDCG@{k}": table["ndcg"],
@@ -63,6 +72,16 @@ def _table(evaluation: Evaluation) -> str:
         "Gini": table["community_gini_complement"],
         "seconds": table["seconds"],
     }
+    return _table(table, figures)
+
+
+def _lists(evaluation: Evaluation) -> str:
+    table = evaluation.table[:-1]
+    titles = ["coverage", "Gini", "top 1%", "long tail", "unexp.", "diversity", "no list"]
+    return _table(table, {t: table[name] for t, name in zip(titles, LIST_MEASURES, strict=True)})
+
+
+def _table(table: pd.DataFrame, figures: dict[str, pd.Series]) -> str:
     names = ["recommender", *row_names(table)]
     columns = [[name.ljust(max(map(len, names))) for name in names]]
     for title, values in figures.items():

@@ -14,6 +14,9 @@ from simulator.reports.page import write_page
 from simulator.reports.style import styled
 
 HEADLINE = [
+    "reader_novelty",
+    "reader_entropy",
+    "reader_hashtags",
     "links",
     "ndcg",
     "clustering_complement",

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from simulator.experiments.results import BESIDE_RANDOM, EFFECTS, EQUAL_LINKS, REPORT, Results, slug
 from simulator.experiments.sweep.arms import describe
 from simulator.experiments.sweep.tables import OF_THE_STEP
+from simulator.measures.names import measure_of
 from simulator.reports import sweep_figures as figures
 from simulator.reports.notices import arms_without_lists
 from simulator.reports.page import number, write_page
@@ -17,8 +18,10 @@ from simulator.reports.style import styled
 from simulator.reports.sweep_summary import Summary, name_of
 
 STRUCTURE = ["clustering_complement", "modularity_complement", "community_gini_complement"]
+READERS = ["reader_novelty", "reader_entropy", "reader_hashtags"]
 READING = ["novelty", "novelty_authors", "diversity", "diversity_receptions"]
-HEADLINE = ["ndcg", *STRUCTURE, "novelty", "diversity", "diversity_receptions"]
+HEADLINE = [*READERS, "ndcg", *STRUCTURE, "novelty", "diversity"]
+_READERS, _GAINS = "What a reader reads", "Who gains"
 _MOST_ARMS_DRAWN = 200
 _MOST_PANELS = 16
 
@@ -37,17 +40,23 @@ def report_figures(summary: Summary) -> Iterator[ReportFigure]:
     if not 0 < len(summary.trajectories) <= _MOST_ARMS_DRAWN:
         return
     structure, reading = summary.having(*STRUCTURE), summary.having(*READING)
+    readers = summary.having(*READERS)
     sections: dict[str, list[str]] = {}
     for column in filter(summary.moves, summary.measures):
         sections.setdefault(summary.described(column)["section"], []).append(column)
     steps = max(trajectory.last("step")[0] for trajectory in summary.trajectories)
 
+    gains = list(_who_gains(summary))
+    if gains:
+        sections.pop(_GAINS, None)
+
     if summary.axis:
         groups = {
+            _READERS: readers,
             "Novelty and diversity": reading,
             "Accuracy and structure": summary.having("ndcg") + structure,
         }
-        known = ("Growth", "Accuracy", "Structure", "Novelty and diversity")
+        known = (_READERS, "Growth", "Accuracy", "Structure", "Novelty and diversity")
         groups |= {section: sections[section] for section in sections if section not in known}
         for title, columns in _in_figures(groups):
             figure = figures.along_axis(summary, columns)
@@ -60,17 +69,18 @@ def report_figures(summary: Summary) -> Iterator[ReportFigure]:
     if summary.having("ndcg"):
         caption = "At the last step. The further right, the better the lists foresee real links."
         for title, columns in _in_figures(
-            {"Structure": structure, "Novelty and diversity": reading}
+            {_READERS: readers, "Structure": structure, "Novelty and diversity": reading}
         ):
             figure = figures.against_accuracy(summary, columns)
             yield ReportFigure(
                 f"{slug(title)}_by_accuracy", f"{title}, against accuracy", caption, figure
             )
     if "added" in sections.get("Growth", []):
-        columns = structure + summary.having("in_degree_gini") + reading
+        columns = readers + structure + summary.having("in_degree_gini") + reading
         caption = "More links alone change every measure. Read upwards to compare at equal links."
         figure = figures.over(summary, columns, "added")
         yield ReportFigure("by_links_added", "Against the number of links added", caption, figure)
+    yield from gains
     if steps == 1:
         # What the one step did is a point, not a trajectory.
         sections = {name: sections[name] for name in sections if name not in OF_THE_STEP}
@@ -78,6 +88,22 @@ def report_figures(summary: Summary) -> Iterator[ReportFigure]:
         for title, columns in _in_figures(sections):
             figure = figures.over(summary, columns, "step")
             yield ReportFigure(f"{slug(title)}_over_time", f"{title}, over time", "", figure)
+
+
+def _who_gains(summary: Summary) -> Iterator[ReportFigure]:
+    """A figure for each choice in `record.by`."""
+    effects = effect_rows(summary, EFFECTS)
+    by_partition: dict[str, list[str]] = {}
+    for column in effects[0][1] if effects else ():
+        measure, _, partition = measure_of(column)[0].rpartition("_by_")
+        if summary.described(column)["section"] == _GAINS and measure != "users":
+            by_partition.setdefault(partition, []).append(column)
+    caption = "Each arm minus its control at the last step, with its interval."
+    for partition, columns in by_partition.items():
+        figure = figures.by_part(summary, effects, columns)
+        yield ReportFigure(
+            f"who_gains_by_{partition}", f"{_GAINS}, by {partition}", caption, figure
+        )
 
 
 def _in_figures(groups: dict[str, list[str]]) -> Iterator[tuple[str, list[str]]]:
@@ -118,6 +144,12 @@ def effect_text(effect: dict[str, Any]) -> tuple[str, str]:
     return f"{difference:+,.{places}f}".replace("-", "−"), f"± {margin:,.{places}f}"
 
 
+def share_text(effect: dict[str, Any]) -> str:
+    """The difference as a share of the control. Tables of format 1 have none."""
+    share = effect.get("share", math.nan)
+    return "" if math.isnan(share) or not share else f"{share:+,.1%}".replace("-", "−")
+
+
 def write_sweep_report(results: Results) -> None:
     summary = Summary(results)
     with styled():
@@ -130,6 +162,7 @@ def write_sweep_report(results: Results) -> None:
             describe=describe,
             control=_common_to_controls(summary.design["arms"]),
             effect_text=effect_text,
+            share_text=share_text,
             report_figures=report_figures(summary),
             most_arms_drawn=_MOST_ARMS_DRAWN,
             headline=summary.having(*HEADLINE),

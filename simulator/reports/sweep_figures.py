@@ -1,6 +1,7 @@
 """The figures of a sweep. Build and save them inside `style.styled`."""
 
 import math
+import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import cycle, product
 from typing import Any
@@ -13,6 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from recommenders.kernels.compiled import Array
+from simulator.measures.names import measure_of
 from simulator.reports.style import COLOURS, GREY
 from simulator.reports.sweep_summary import Summary, Trajectory
 
@@ -174,4 +176,31 @@ def against_accuracy(summary: Summary, columns: Sequence[str]) -> Figure:
             y, y_margin = np.array([arm.last(column) for arm in arms]).T
             panel.errorbar(x, y, y_margin, x_margin, elinewidth=1, **look)
         _shorten_numbers(panel)
+    return figure
+
+
+def by_part(
+    summary: Summary, effects: list[tuple[str, dict[str, Any]]], columns: Sequence[str]
+) -> Figure:
+    """Effects for each part of the users: a panel a measure, and in it a point an arm and part."""
+    parts = list(dict.fromkeys(measure_of(column)[1] for column in columns))
+    measures = list(dict.fromkeys(measure_of(column)[0] for column in columns))
+    named = {trajectory.name(summary.varied): trajectory for trajectory in summary.trajectories}
+    every = _looks(named, summary.varied)
+    looks = {name: every[name] | {"linestyle": "", "markersize": 4} for name, _ in effects}
+    figure, axes = _panels(list(map(summary.title, measures)), looks, "")
+    offsets = np.linspace(-0.4, 0.4, len(effects) + 2)[1:-1]
+    for panel, measure in zip(axes, measures, strict=True):
+        panel.axhline(0, color=GREY, linewidth=0.8)
+        for offset, (name, cells) in zip(offsets, effects, strict=True):
+            own = (cells.get(f"{measure}[{part}]") or {} for part in parts)
+            rows = [[cell.get(key, np.nan) for key in ("difference", "high")] for cell in own]
+            mean, high = np.array(rows, float).T
+            across = np.arange(len(parts)) + offset
+            panel.errorbar(across, mean, high - mean, elinewidth=1, **looks[name])
+        width = max(3, 40 // len(parts))
+        names = [textwrap.fill(part, width, max_lines=3, placeholder="…") for part in parts]
+        panel.set_xticks(range(len(parts)), names, fontsize=7.5 if len(parts) < 7 else 6.5)
+        panel.set_xlim(-0.5, len(parts) - 0.5)
+        panel.grid(visible=False, axis="x")
     return figure

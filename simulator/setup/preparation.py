@@ -22,7 +22,7 @@ def find_communities(
 
     def find() -> Communities:
         given = given_communities(dataset)
-        return given or Communities.detect(dataset.graph, settings.seed, search.cover, search.most)
+        return given or Communities.detect(dataset.graph, settings.seed, **dict(search))
 
     return (cache or Cache()).get("communities", (dataset, search, settings.seed), find)
 

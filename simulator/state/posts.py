@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,9 @@ from recommenders import Corpus, InputError
 from recommenders.kernels.compiled import Array
 from recommenders.posts import PostsSoFar, incidence
 from simulator.data.dataset import Dataset
-from simulator.diffusion.schedule import Publication, Schedule
+from simulator.data.posts.items import folded
+from simulator.diffusion.schedule import Publication, Reposted, Schedule
+from simulator.state.cache import Cache
 
 
 class Draft(NamedTuple):
@@ -30,7 +33,7 @@ class Posts:
         self._schedule, self._concealed = schedule, dataset.concealed
         self._real_count = len(dataset.corpus or ())
         self._drafts: list[Draft] = []
-        self._serial = 0
+        self._serial, self._cache = 0, Cache()
         self._until, self._known = dataset.posts_until, dataset.known_posts
 
     def write(self, author: int, hashtags: str | Iterable[str], text: str | None) -> str:
@@ -40,7 +43,7 @@ class Posts:
             raise InputError(
                 f"a post's hashtags and text must be text, not {hashtags!r}, {text!r}."
             )
-        tags = sorted({word.strip().removeprefix("#").casefold() for word in words} - {""})
+        tags = sorted({folded(word.strip().lstrip("#＃")) for word in words} - {""})
         self._serial += 1
         while self.corpus is not None and f"written {self._serial}" in self.corpus.ids:
             self._serial += 1
@@ -56,6 +59,15 @@ class Posts:
             return due
         written = np.pad(due.written, (0, more), constant_values=True)
         return Publication(np.pad(due.published, (0, more)), written)
+
+    def with_reposted(self, due: Publication) -> Publication:
+        """With what users know from reposting, where that counts."""
+        if not self._schedule.knows_reposted or self.corpus is None:
+            return due
+        until = np.inf if self._schedule.bounds is None else self._until
+        inputs = self.corpus, due.written.tobytes(), until
+        make = partial(Reposted.of, self.corpus, due.written, until)
+        return replace(due, known_by_reposting=self._cache.get(Reposted, inputs, make))
 
     def take_drafts(self, user_count: int, has_left: Array) -> Array:
         """Add to the corpus what agents have written, and return those posts' indices."""

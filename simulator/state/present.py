@@ -160,7 +160,8 @@ def first_rows(whole: Any, count: int) -> Any:
 
 def _first_counts(spread: Spread, count: int) -> Counts:
     counts = spread.counts
-    return counts._replace(received=counts.received[:count], novel=counts.novel[:count])
+    by_user = ("received", "novel", "hashtags", "entropy", "of_author")
+    return counts._replace(**{name: getattr(counts, name)[:count] for name in by_user})
 
 
 def _attributes(whole: object, *names: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The measures over time: a chart for each, with a line for each run and part."""
 
+import re
 from typing import Any
 
 from simulator.model import SocialNetwork
@@ -33,17 +34,19 @@ def charts(run: SocialNetwork, records: list[Record]) -> dict[str, list[dict[str
 
 def _with_topic(chart: dict[str, Any]) -> dict[str, Any]:
     """A newcomer does not know that nDCG is about accuracy."""
-    says_it = chart["title"].split()[0].lower() in chart["section"].lower()
+    says_it = any(
+        word in chart["section"].lower() for word in re.findall(r"\w{4,}", chart["title"].lower())
+    )
     return chart if says_it else chart | {"topic": chart["section"]}
 
 
 def _overview(run: SocialNetwork) -> list[str]:
-    """One each of accuracy, structure, novelty and diversity, as far as the data has them."""
+    """What a reader reads, accuracy and structure, as far as the data has them."""
     applies = {
+        "reader_novelty": run.corpus is not None,
+        "reader_entropy": run.corpus is not None,
         "ndcg": run.future.link_count > 0,
         "modularity_complement": run.communities.count > 1,
-        "novelty": run.corpus is not None,
-        "diversity": run.corpus is not None,
     }
     others = ["clustering_complement", "in_degree_gini", "links", "out_degree_gini"]
     return [*filter(applies.get, applies), *others][:_OVERVIEW_SIZE]

@@ -40,7 +40,7 @@ class Session:
     def show(self) -> dict[str, Any]:
         comparison = self.comparison
         return self._present() | {
-            "about": self._world.describe(),
+            "about": self._world.describe(comparison.run.dataset),
             "controls": controls.sections(comparison.settings),
             "scene": network.scene(comparison.run, comparison.layout),
         }

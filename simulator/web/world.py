@@ -6,6 +6,7 @@ from typing import Any
 
 from recommenders import Communities
 from recommenders.components.memory import require_memory
+from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
 from simulator.model import SocialNetwork
 from simulator.scenario import Scenario
@@ -32,12 +33,14 @@ class World:
         self.name = scenario_name(scenario)
         self.settings = load_scenario(scenario, changes).seeded()
         """What a new tab starts from."""
-        self.dataset = self.settings.diffusion.start_of(load_dataset(self.settings.data, **data))
+        self._data = data
+        self.dataset = self._load(self.settings)
+        """That of the first seed."""
         self.is_in_memory = bool(data)
         self.check_memory(self.settings)
-        # Communities depend on the seed, as they do under `weakties run`.
+        # Communities and drawn data depend on the seed, as they do under `weakties run`.
         self._for_seed = lru_cache(4)(self._arrange)
-        preparation.check(self.settings, self.dataset, self._for_seed(self.settings.seed)[0])
+        preparation.check(self.settings, self.dataset, self._for_seed(self.settings.seed)[1])
 
     def check_memory(self, settings: Scenario) -> None:
         """A tab holds its runs side by side."""
@@ -47,25 +50,30 @@ class World:
         require_memory(needs)
 
     def model(self, settings: Scenario) -> SocialNetwork:
-        communities = self._for_seed(settings.seed)[0]
-        return SocialNetwork(settings.seeded(), dataset=self.dataset, communities=communities)
+        dataset, communities, _ = self._for_seed(settings.seed)
+        return SocialNetwork(settings.seeded(), dataset=dataset, communities=communities)
 
     def layout(self, settings: Scenario) -> Layout:
-        return self._for_seed(settings.seed)[1]
+        return self._for_seed(settings.seed)[2]
 
-    def describe(self) -> dict[str, Any]:
-        provenance, corpus = self.dataset.provenance, self.dataset.corpus
+    def describe(self, dataset: Dataset) -> dict[str, Any]:
+        provenance, corpus = dataset.provenance, dataset.corpus
         posts = f", {len(corpus):,} posts" if corpus else ""
         title = "" if provenance.synthetic.startswith("the network") else f"{provenance.title}: "
         return {
             "name": self.name,
-            "data": f"{title}{self.dataset.graph.present.sum():,} users{posts}",
+            "data": f"{title}{dataset.graph.present.sum():,} users{posts}",
             "synthetic": provenance.synthetic,
             "notes": provenance.notes,
             "inMemory": self.is_in_memory,
         }
 
-    def _arrange(self, seed: int) -> tuple[Communities, Layout]:
-        settings = self.settings.model_copy(update={"seed": seed})
-        communities = preparation.find_communities(settings, self.dataset)
-        return communities, lay_out(self.dataset.graph, communities)
+    def _load(self, settings: Scenario) -> Dataset:
+        return settings.diffusion.start_of(load_dataset(settings.seeded_data, **self._data))
+
+    def _arrange(self, seed: int) -> tuple[Dataset, Communities, Layout]:
+        settings, dataset = self.settings.model_copy(update={"seed": seed}), self.dataset
+        if dataset.is_drawn and settings.seeded_data != self.settings.seeded_data:
+            dataset = self._load(settings)
+        communities = preparation.find_communities(settings, dataset)
+        return dataset, communities, lay_out(dataset.graph, communities)

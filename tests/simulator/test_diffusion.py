@@ -181,7 +181,7 @@ def test_replay_can_keep_only_the_later_posts():
     def later(posts):
         return posts.timestamp >= start
 
-    assert last_row(model) == literal(model.to_networkx(), posts, later, later)
+    assert last_row(model) == literal(model.to_networkx(), posts, later, everything)
 
 
 def test_a_timeline_needs_time_after_the_start():

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from recommenders.evaluation.lists import LIST_MEASURES
 from simulator.setup.catalogue import FAMILIES
 from tests.literal_structure import gini
 from tests.networks import random_network
@@ -46,6 +47,12 @@ STRUCTURE = [
     "community_gini_complement",
     "in_degree_gini",
     "out_degree_gini",
+    "reciprocity",
+    "degree_assortativity",
+    "components",
+    "largest_component",
+    "embeddedness",
+    *LIST_MEASURES,
 ]
 
 

@@ -72,6 +72,12 @@ def test_a_rerankers_measure_rises_with_strength_until_it_levels_off(data, netwo
     assert rises[3] > -0.01 * rises.sum()
 
 
+def test_readers_on_conover(data):
+    row = SocialNetwork(seed=1, data=data["conover"]).metrics.iloc[0]
+    values = row[["reader_novelty", "reader_entropy", "reader_hashtags"]].tolist()
+    assert values == pytest.approx([0.645871, 2.955805, 70.630038], abs=1e-6)
+
+
 def test_twenty_steps_on_real_tweets(data, tmp_path):
     results = run("quickstart", {"data.posts": data["conover"]["posts"]}, out=tmp_path)
     assert results.metrics[["ndcg", *STRUCTURE, *READING]][1:].notna().all(axis=None)

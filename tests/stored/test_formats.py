@@ -76,7 +76,8 @@ def test_a_stopped_sweep_gets_the_same_tables_from_its_runs(stored, weakties):
     results = SweepResults.open(folder)
     assert results.manifest["status"] == "complete"
     for name, file in tables.items():
-        assert_holds(results.table(name), file)
+        # A later release may add columns.
+        assert_holds(results.table(name)[cells(file)[0]], file)
 
 
 def test_the_network_of_a_run_is_exported(stored, weakties):
@@ -103,6 +104,7 @@ def test_in_format_1_later_users_are_there_from_the_start(tmp_path):
         None, {"data.start": 0.5, "steps": 0}, graph=tmp_path / "edges.csv", out=tmp_path / "out"
     )
     assert results.manifest["data"]["later_users"] > 10
+    del results.manifest["scenario"]["communities"]["smallest"]
     (results.folder / "manifest.json").write_text(
         json.dumps(results.manifest | {"format_version": 1})
     )
@@ -111,6 +113,6 @@ def test_in_format_1_later_users_are_there_from_the_start(tmp_path):
     start = nx.from_pandas_edgelist(links[: len(links) // 2], create_using=nx.DiGraph)
     start.add_nodes_from(links.stack())
     graph = Graph.from_networkx(start)
-    found = Communities.detect(graph, seed=1)
+    found = Communities.detect(graph, seed=1, smallest=0)
     expected = dict(zip(graph.labels, (found.names[each] for each in found.of_user), strict=True))
     assert dict(nx.read_graphml(tmp_path / "start.graphml").nodes(data="community")) == expected

@@ -49,10 +49,10 @@ def read_hashtags(table: Table, text: pa.Array | None) -> Items:
     if text is not None:
         tags = tags.joined(_in_text(text, _without(tags, len(table)), "#", _HASHTAG))
     names = pc.ascii_lower(pc.utf8_rtrim(pc.utf8_ltrim(tags.ids.names, "#＃"), "."))
-    return tags.renamed(changed(names, where(pc.invert(pc.string_is_ascii(names))), _folded))
+    return tags.renamed(changed(names, where(pc.invert(pc.string_is_ascii(names))), folded))
 
 
-def _folded(tag: str) -> str:
+def folded(tag: str) -> str:
     tag = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", tag).casefold())
     # Turkish İ folds to an i with a second dot.
     return tag.replace("i\u0307", "i")

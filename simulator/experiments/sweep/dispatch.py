@@ -64,9 +64,7 @@ def compute(
             if queue and worker not in working:
                 run = queue.take(worker)
                 # Data travels to a worker once, and is not read from any disk there.
-                dataset = (
-                    None if holds.get(worker) == run.data else datasets.load(run.settings.data)
-                )
+                dataset = None if holds.get(worker) == run.data else datasets.load(run.settings)
                 holds[worker] = run.data
                 busy[pool.submit(worker, run, dataset)] = worker, run
         if not busy:

@@ -11,6 +11,7 @@ from recommenders.kernels.compiled import Array
 
 ONE_REPLICATE, NO_VARIATION = "one replicate", "the same in every replicate"
 COLUMNS = ["measure", "value", "control_value", "difference", "low", "high", "replicates", "note"]
+COLUMNS += ["share", "share_low", "share_high"]
 
 Curves = list[Array | None]
 """For each replicate its recorded rows × measures, or None where the run is missing."""
@@ -71,10 +72,16 @@ def paired(
     differences = ours - theirs
     found = estimate(differences, confidence)
     both: Any = np.where(np.isfinite(differences), 0, np.nan)
+    control = estimate(theirs + both, confidence).mean
+    with np.errstate(invalid="ignore", divide="ignore"):
+        size = np.where(control != 0, np.abs(control), np.nan)
+        # The control varies too. A ratio of means varies as these residuals do (the delta method).
+        residuals = differences - found.mean / control * (theirs - control)
+        share, margin = found.mean / size, estimate(residuals, confidence).margin / size
     columns = [
         list(measures),
         estimate(ours + both, confidence).mean,
-        estimate(theirs + both, confidence).mean,
+        control,
         found.mean,
         found.mean - found.margin,
         found.mean + found.margin,
@@ -82,5 +89,8 @@ def paired(
         np.select(
             [found.replicates == 1, np.isnan(found.margin)], [ONE_REPLICATE, NO_VARIATION], ""
         ),
+        share,
+        share - margin,
+        share + margin,
     ]
     return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))[found.replicates > 0]

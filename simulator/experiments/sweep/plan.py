@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from recommenders import RECOMMENDERS, InputError
 from recommenders.rerankers.weak_ties import NoReranker
@@ -38,19 +38,44 @@ class Datasets:
     def __init__(self, in_memory: Mapping[str, Any]) -> None:
         self._in_memory = in_memory
         self._latest = Cache()
-        self.digests: dict[DataSettings, str] = {}
+        self._digests: dict[DataSettings, str] = {}
+        self._first: dict[DataSettings, _First] = {}
         self.files: set[Path] = set()
 
-    def load(self, settings: DataSettings) -> Dataset:
-        return self._latest.get("data", [settings], lambda: self._read(settings))
+    def load(self, scenario: Scenario) -> Dataset:
+        first = self._first.get(scenario.data)
+        settings = scenario.seeded_data if first is None or first.is_drawn else first.settings
+        dataset = self._latest.get("data", [settings], lambda: self._read(settings))
+        found = _First(settings, dataset.is_drawn, dataset.provenance.checksums)
+        if self._first.setdefault(scenario.data, found).checksums != found.checksums:
+            raise _changed(dataset)
+        return dataset
+
+    def digest(self, scenario: Scenario) -> str:
+        """Of a run's data, once that of any seed has been loaded."""
+        first = self._first[scenario.data]
+        content = self._digests[first.settings]
+        return identity.digest([content, scenario.seeded_data.seed]) if first.is_drawn else content
 
     def _read(self, settings: DataSettings) -> Dataset:
         dataset = load_dataset(settings, **self._in_memory)
         digest = identity.data_digest(dataset)
-        if self.digests.setdefault(settings, digest) != digest:
-            raise InputError(f"{dataset.provenance.title} has changed since the sweep began.")
+        if self._digests.setdefault(settings, digest) != digest:
+            raise _changed(dataset)
         self.files.update(dataset.provenance.files)
         return dataset
+
+
+class _First(NamedTuple):
+    """What the first loading of some data showed."""
+
+    settings: DataSettings
+    is_drawn: bool
+    checksums: dict[str, str]
+
+
+def _changed(dataset: Dataset) -> InputError:
+    return InputError(f"{dataset.provenance.title} has changed since the sweep began.")
 
 
 class Plan:
@@ -85,7 +110,7 @@ class Plan:
     def _check(self, name: str, base: Scenario, arms: list[Arm]) -> dict[str, Any]:
         """Arms that share their data. Returns the manifest that describes it."""
         with blaming(arms[0].labels if arms[0].settings.data != base.data else {}):
-            dataset = self.datasets.load(arms[0].settings.data)
+            dataset = self.datasets.load(arms[0].settings)
         found = Cache()
         for arm in arms:
             communities = preparation.find_communities(arm.settings, dataset, found)
@@ -115,16 +140,14 @@ class Plan:
 
     def _replicate(self, settings: Scenario, labels: dict[str, str]) -> list[str]:
         settings = identity.simplest(settings)
-        data = self.datasets.digests[settings.data]
         code = self._code_digest(tuple(identity.own_classes(settings)))
         versions = {**self.manifest["versions"], "python": None}
-        rest = identity.digest(
-            [identity.settings_table(settings) | {"seed": 0}, data, code, versions]
-        )
+        rest = identity.digest([identity.settings_table(settings) | {"seed": 0}, code, versions])
         keys = []
         for replicate in range(self.design.replicates):
             seeded = settings.model_copy(update={"seed": settings.seed + replicate})
-            keys.append(key := identity.digest([rest, seeded.seed]))
+            data = self.datasets.digest(seeded)
+            keys.append(key := identity.digest([rest, data, seeded.seed]))
             self.runs.setdefault(
                 key, Run(key, seeded, data, labels | {"replicate": str(replicate)})
             )

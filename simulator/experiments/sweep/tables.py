@@ -26,7 +26,7 @@ from simulator.experiments.sweep.effects import Curves
 from simulator.measures.names import measure_of
 
 REPLICATE = "replicate"
-OF_THE_STEP = ("Growth", "Accuracy")
+OF_THE_STEP = ("Growth", "Accuracy", "The lists")
 """The sections whose measures count what steps did, and not the state of the network."""
 
 

@@ -9,13 +9,22 @@ from weakties.cli import options
 
 
 def command(
-    edges: Annotated[Path, Argument(help="An edge list, a graph file or a data set's name.")],
-    recommender: Annotated[
-        list[str],
-        Option("--recommender", "-r", help="Such as imf, bm25:b=0.2,k1=1 or all. Repeatable."),
+    edges: Annotated[
+        Path,
+        Argument(
+            metavar="DATA", help="A network, a file of posts, a data set's name or a scenario."
+        ),
     ],
+    recommender: Annotated[
+        list[str] | None,
+        Option(
+            "--recommender",
+            "-r",
+            help="Such as imf, bm25:b=0.2,k1=1 or all. Repeatable. By default, a scenario's own.",
+        ),
+    ] = None,
     test: Annotated[
-        Path | None, Option(help="The links to predict. Without it, EDGES is split.")
+        Path | None, Option(help="The links to predict. Without it, DATA is split.")
     ] = None,
     start: Annotated[
         str | None,
@@ -25,7 +34,9 @@ def command(
         list[str] | None,
         Option(help="Also judge each recommender with this, such as modularity. Repeatable."),
     ] = None,
-    k: Annotated[int, Option("-k", help="The length of each list.")] = 10,
+    k: Annotated[
+        int | None, Option("-k", help="The length of each list: 10, or the scenario's.")
+    ] = None,
     tune: Annotated[
         bool, Option("--tune", help="Choose each parameter you leave out on validation links.")
     ] = False,
@@ -37,8 +48,8 @@ def command(
         Path | None, Option(help="A table of user and community, in place of Louvain.")
     ] = None,
     seed: Annotated[
-        int, Option(help="For the split, the communities, models and equal scores.")
-    ] = 0,
+        int | None, Option(help="For all that is random: 0, or the scenario's.")
+    ] = None,
     settings: Annotated[
         list[str] | None,
         Option(
@@ -61,7 +72,7 @@ def command(
     from recommenders.components.family import as_nested
     from recommenders.components.settings import plain_name
     from simulator.data.writing import write_csv
-    from simulator.experiments.evaluation import evaluate
+    from simulator.experiments.evaluation import evaluate, input_files
     from simulator.experiments.outputs import check_file
     from simulator.reports.evaluation_text import describe
     from simulator.setup.scenario_file import PATH_KEYS
@@ -71,7 +82,9 @@ def command(
         raise InputError(f"--plot must end in .png, .svg or .pdf, not '{plot.name}'.")
     data = as_nested(each.removeprefix("data.") for each in settings or ())
     named = [Path(str(data[key])) for key in data if f"data.{plain_name(key)}" in PATH_KEYS]
-    taken = [path.expanduser() for path in (edges, test, users, *named) if path]
+    taken = [path.expanduser() for path in (edges, test, users, *named) if path] + input_files(
+        edges
+    )
     for path in filter(None, (out, plot)):
         check_file(path, overwrite, taken)
         taken.append(path)
@@ -88,7 +101,7 @@ def command(
             directed=False if undirected else None,
             tune=tune,
             seed=seed,
-            recommend_followers=recommend_followers,
+            recommend_followers=recommend_followers or None,
             data=data,
             progress=lambda doing: status.update(Text(doing)),
             note=lambda fact: say(fact, "dim", aside=True),

@@ -52,5 +52,5 @@ def command(
             f"{file} reads as {key}, but --set gives that as {given[key]}. Leave one out, or say "
             "what else the first is, such as --set test_edges=FILE or --set posts=FILE."
         )
-    for line in describe(load_scenario(scenario, given).data):
+    for line in describe(load_scenario(scenario, given).seeded_data):
         say(line)

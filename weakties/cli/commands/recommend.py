@@ -51,7 +51,7 @@ def command(
     if not out.name.lower().removesuffix(".gz").endswith(".csv"):
         raise InputError(f"{out}: the lists are CSV, so the name must end in .csv or .csv.gz.")
     check_file(out, overwrite, settings.data.files().values())
-    dataset = load_dataset(settings.data)
+    dataset = load_dataset(settings.seeded_data)
     for note in dataset.provenance.notes:
         say(note, "dim", aside=True)
 

@@ -101,7 +101,7 @@ def _summarise(results: "SweepResults") -> None:
     from weakties.cli.terminal import say, show_table
 
     manifest, summary = results.manifest, Summary(results)
-    shown = summary.having("ndcg", "novelty", "diversity") or summary.having(
+    shown = summary.having("reader_novelty", "reader_entropy", "ndcg") or summary.having(
         "modularity_complement"
     )
 
