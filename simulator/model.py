@@ -198,12 +198,9 @@ class SocialNetwork(UserModel):
         # Agents that answer as before give new objects, so their answers count by value.
         said = [] if chosen is None else [reposters.indptr, reposters.indices]
         posts = b"".join(part.tobytes() for part in (due.published, due.written, *said))
-        draws = (
-            settings.attention != Attention() or self.post_schedule.bounds is not None
-        ) and self.steps
-        self.spread = self._cache.get(
-            Spread, (self.graph, corpus, self.groups, posts, draws, late), make
-        )
+        step_matters = settings.attention != Attention() or self.post_schedule.bounds is not None
+        inputs = self.graph, corpus, self.groups, posts, step_matters and self.steps, late
+        self.spread = self._cache.get(Spread, inputs, make)
 
     def _without_leavers(self, due: Publication) -> Publication:
         if self.corpus is None or not self.user_rows.has_left.any():

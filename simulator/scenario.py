@@ -139,11 +139,7 @@ class Scenario(Settings):
     @property
     def seeded_data(self) -> DataSettings:
         """The data of this very run."""
-        return (
-            self.data.model_copy(update={"seed": self.seed})
-            if self.data.seed is None
-            else self.data
-        )
+        return self.data.seeded(self.seed)
 
     def seeded(self) -> Self:
         """With its seed stated, even the default one, so that a model draws no other."""

@@ -50,9 +50,8 @@ def embeddedness(graph: Graph, links: Links) -> Array:
     neighbours, degrees = graph.neighbours("both"), graph.degrees("both")
     shared = count_shared(neighbours, links)
     # Where the link is returned, each end is the other's neighbour.
-    either = (
-        degrees[links.sources] + degrees[links.targets] - shared - 2 * graph.has(links.reversed())
-    )
+    themselves = 2 * graph.has(links.reversed())
+    either = degrees[links.sources] + degrees[links.targets] - shared - themselves
     return shared / np.maximum(either, 1)
 
 

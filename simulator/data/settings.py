@@ -141,6 +141,10 @@ class DataSettings(Settings):
             )
         return self
 
+    def seeded(self, seed: int) -> Self:
+        """With this seed, unless it has one of its own."""
+        return self.model_copy(update={"seed": seed}) if self.seed is None else self
+
     def files(self) -> dict[str, Path]:
         """The path of each input that is given, by its key."""
         return {key: value for key, value in self if isinstance(value, Path)}

@@ -82,8 +82,7 @@ class Spread:
     def measures(self) -> dict[str, float]:
         """Of the population."""
         counts, knows_any = self.counts, self._knows_any
-        authors = np.zeros(self.graph.user_count, bool)
-        authors[self.corpus.authors[self.due.published & self.corpus.has_tags]] = True
+        authors = self._authors_of(self.due.published) | (counts.of_author > 0)
         return {
             "novelty": share(counts.novel.sum(), counts.received.sum()),
             "novelty_authors": share(
@@ -91,8 +90,7 @@ class Spread:
             ),
             "diversity": 1 - gini(counts.users_of_hashtag),
             "diversity_receptions": 1 - gini(counts.receptions_of_hashtag),
-            "diversity_authors": 1
-            - gini(counts.of_author[self.graph.present & (authors | (counts.of_author > 0))]),
+            "diversity_authors": 1 - gini(counts.of_author[authors & self.graph.present]),
             "reposts_carried": self._reposts_carried(),
             "receptions": int(counts.received.sum()),
         }
@@ -177,14 +175,16 @@ class Spread:
 
     @cached_property
     def _knows_any(self) -> Array:
-        knows, tagged = (
-            np.zeros(self.graph.user_count, bool),
-            self.due.written & self.corpus.has_tags,
-        )
-        knows[self.corpus.authors[tagged]] = True
+        knows = self._authors_of(self.due.written)
         if self.due.known_by_reposting is not None:
             knows[self.due.known_by_reposting.by_hashtag.items] = True
         return knows
+
+    def _authors_of(self, posts: Array) -> Array:
+        """Who wrote any of these posts with a hashtag. Both are masks."""
+        wrote = np.zeros(self.graph.user_count, bool)
+        wrote[self.corpus.authors[posts & self.corpus.has_tags]] = True
+        return wrote
 
     def _reposts_carried(self) -> float:
         """Whatever the readers' attention, and whatever agents choose."""
@@ -196,7 +196,7 @@ class Spread:
             carried = count_carried(
                 rows_of(self.graph.followers), corpus.authors, rows_of(corpus.reposters), posts
             )
-        return share(carried, corpus.reposter_counts @ published)
+        return share(carried, corpus.reposter_counts[published].sum())
 
     @cached_property
     def _sources(self) -> Sources:

@@ -90,8 +90,7 @@ def evaluate(
     table = {key: each for key, each in stated.items() if each is not None}
     if _names_a_data_set(paths.get("edges")):
         table["dataset"] = str(table.pop("edges"))
-    settings = _data_settings(scenario, table | dict(data or {}))
-    settings = settings.model_copy(update={"seed": seed}) if settings.seed is None else settings
+    settings = _data_settings(scenario, table | dict(data or {})).seeded(seed)
     in_memory = {key: each for key, each in given.items() if key not in paths}
     population = load_population(settings, graph=in_memory.pop("edges", None), **in_memory)
     for fact in population.provenance.notes:

@@ -41,10 +41,8 @@ def export(
     if isinstance(run, Results):
         if run.manifest["kind"] != "run":
             raise InputError(f"{run.folder} holds a {run.manifest['kind']}, which keeps no links.")
-        settings, last = (
-            run.scenario_of("seed", "data", "communities"),
-            run.manifest["steps_finished"],
-        )
+        settings = run.scenario_of("seed", "data", "communities")
+        last = run.manifest["steps_finished"]
         kept = [run.folder / name for name in RUN_FILES]
     else:
         settings, last, kept = run.settings, run.steps, list(run.dataset.provenance.files)

@@ -66,9 +66,8 @@ class Gains(Collector):
         gained = graph.degrees("in") - model.start.degrees("in")
         shown, linked = times_shown(model.lists), model.recommended_on.linked
         row: dict[str, float] = {}
-        for partition, (names, of_user) in model.reuse(
-            _partitions, model.start, model.communities
-        ).items():
+        partitions = model.reuse(_partitions, model.start, model.communities)
+        for partition, (names, of_user) in partitions.items():
             count, here = len(names), np.where(graph.present, of_user, -1)
             fair = sums(of_user[linked], count) * shown.sum() / max(linked.sum(), 1)
             ratios = {
@@ -111,12 +110,9 @@ def _activity(start: Graph) -> Array:
 
 def _largest_communities(model: "ModelState") -> Parts:
     communities, first = model.communities, model.dataset.graph
-    sizes = np.bincount(
-        communities.of_user[: first.user_count][first.present], minlength=communities.count
-    )
-    largest = np.argsort(-sizes, kind="stable")[
-        : min(model.settings.record.groups, np.count_nonzero(sizes))
-    ]
+    sizes = np.bincount(communities.of_user[: first.user_count][first.present])
+    count = min(model.settings.record.groups, np.count_nonzero(sizes))
+    largest = np.argsort(-sizes, kind="stable")[:count]
     place = np.full(communities.count, -1)
     place[largest] = np.arange(len(largest))
     return Parts([communities.names[index] for index in largest], place[communities.of_user])

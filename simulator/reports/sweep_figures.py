@@ -187,7 +187,7 @@ def by_part(
     measures = list(dict.fromkeys(measure_of(column)[0] for column in columns))
     named = {trajectory.name(summary.varied): trajectory for trajectory in summary.trajectories}
     every = _looks(named, summary.varied)
-    looks = {name: every[name] | {"linestyle": "", "markersize": 4} for name, _ in effects}
+    looks: Looks = {name: every[name] | {"linestyle": "", "markersize": 4} for name, _ in effects}
     figure, axes = _panels(list(map(summary.title, measures)), looks, "")
     offsets = np.linspace(-0.4, 0.4, len(effects) + 2)[1:-1]
     for panel, measure in zip(axes, measures, strict=True):

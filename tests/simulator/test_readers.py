@@ -121,7 +121,7 @@ def test_a_hashtag_on_many_posts_is_named_and_an_unknown_one_refused():
     data = {"graph": network, "posts": pd.DataFrame({"user": "u1", "hashtags": tags})}
     assert "#crawl is on 50% of the posts" in " ".join(describe(DataSettings(), **data))
     assert " is on " not in " ".join(describe(DataSettings(ignore_hashtags="crawl"), **data))
-    with pytest.raises(InputError, match="no post has the hashtag 'crawll'. Did you mean 'crawl'"):
+    with pytest.raises(InputError, match=r"hashtag 'crawll'\. Did you mean 'crawl'"):
         describe(DataSettings(ignore_hashtags="crawll"), **data)
 
 

@@ -82,9 +82,8 @@ def command(
         raise InputError(f"--plot must end in .png, .svg or .pdf, not '{plot.name}'.")
     data = as_nested(each.removeprefix("data.") for each in settings or ())
     named = [Path(str(data[key])) for key in data if f"data.{plain_name(key)}" in PATH_KEYS]
-    taken = [path.expanduser() for path in (edges, test, users, *named) if path] + input_files(
-        edges
-    )
+    taken = [path.expanduser() for path in (edges, test, users, *named) if path]
+    taken += input_files(edges)
     for path in filter(None, (out, plot)):
         check_file(path, overwrite, taken)
         taken.append(path)
