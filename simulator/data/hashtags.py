@@ -33,9 +33,9 @@ def without_ignored_hashtags(population: Population, ignored: Sequence[str]) -> 
     shares = np.bincount(corpus.tags.indices, minlength=1) / max(len(corpus), 1)
     common = [tag for tag in np.argsort(-shares)[:3] if shares[tag] >= _LARGE_SHARE]
     if common and len(corpus) >= _FEWEST_POSTS and not provenance.synthetic:
-        told = ", ".join(f"#{corpus.hashtags[tag]} is on {shares[tag]:.0%}" for tag in common)
+        told = ", ".join(f"#{corpus.hashtags[tag]} ({shares[tag]:.0%})" for tag in common)
         provenance = provenance.with_note(
-            f"{told} of the posts. If the data was collected by a hashtag, leave it out of the "
-            "measures with data.ignore_hashtags."
+            f"On a large share of the posts: {told}. If the data was collected by a hashtag, "
+            "leave it out of the measures with data.ignore_hashtags."
         )
     return replace(population, corpus=corpus, provenance=provenance)

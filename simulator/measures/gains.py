@@ -23,7 +23,7 @@ _MEASURES = {
         "Followers gained", "How many more followers a user has than at the start, on average."
     ),
     "exposure": Measure(
-        "Exposure", "Its share of recommendations over its share of linked users. 1 is fair."
+        "Exposure", "Their share of the lists' places, over their share of the users with links."
     ),
     "ndcg": Measure("nDCG", "The accuracy of the lists that these users get."),
     **Readers.measures,
@@ -32,7 +32,7 @@ _MEASURES = {
 _BY = {
     "followers": "by starting followers",
     "activity": "by starting activity",
-    "newcomers": "of newcomers",
+    "newcomers": "by arrival",
     "community": "by community",
 }
 

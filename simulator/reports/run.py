@@ -1,5 +1,6 @@
 """The report of one run: each measure over time, with a line on what it means."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,15 +47,18 @@ class Panel:
         return [(part, values[0], values[-1]) for part, values in known.items() if values]
 
     def figure(self) -> Figure:
-        figure = Figure(figsize=(3.7, 2.2))
-        figure.subplots_adjust(left=0.17, right=0.97, bottom=0.19, top=0.95)
+        # The key stands above the lines, so that it hides none.
+        columns = max(1, 60 // (max(map(len, self.lines)) + 7))
+        height = 2.2 + 0.17 * math.ceil(len(self.lines) / columns) * any(self.lines)
+        figure = Figure(figsize=(3.7, height))
+        figure.subplots_adjust(left=0.17, right=0.97, bottom=0.42 / height, top=2.09 / height)
         axes = figure.subplots()
         drawn = [
             axes.plot(line.index, line, marker="o" if line.count() <= 25 else "")[0]
             for line in self.lines.values()
         ]
         if any(self.lines):
-            axes.legend(drawn, list(self.lines), fontsize=8, ncols=1 + len(drawn) // 5)
+            figure.legend(drawn, list(self.lines), loc="upper center", fontsize=8, ncols=columns)
         last = max(line.index.max() for line in self.lines.values())
         axes.set(xlabel="step", xlim=(-0.04 * max(last, 1), 1.04 * max(last, 1)))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))

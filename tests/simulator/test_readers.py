@@ -119,8 +119,8 @@ def test_a_hashtag_on_many_posts_is_named_and_an_unknown_one_refused():
     network = random_network(1, 30, 0.15)
     tags = [f"tag{post} " + "crawl" * (post % 2) for post in range(100)]
     data = {"graph": network, "posts": pd.DataFrame({"user": "u1", "hashtags": tags})}
-    assert "#crawl is on 50% of the posts" in " ".join(describe(DataSettings(), **data))
-    assert " is on " not in " ".join(describe(DataSettings(ignore_hashtags="crawl"), **data))
+    assert "share of the posts: #crawl (50%)." in " ".join(describe(DataSettings(), **data))
+    assert "large share" not in " ".join(describe(DataSettings(ignore_hashtags="crawl"), **data))
     with pytest.raises(InputError, match=r"hashtag 'crawll'\. Did you mean 'crawl'"):
         describe(DataSettings(ignore_hashtags="crawll"), **data)
 
