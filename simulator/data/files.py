@@ -38,23 +38,23 @@ def fault_at(path: Path, line: int, cause: str) -> InputError:
 
 
 @contextmanager
-def opened(path: Path, member: str = "") -> Iterator[IO[bytes]]:
-    """The unpacked bytes. An archive must hold one data file, or one named `member`."""
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """The unpacked bytes. An archive must hold one data file."""
     if not path.is_file():
         raise InputError(f"{path} is not a file." if path.exists() else f"{path}: no such file.")
     with path.open("rb") as file, ExitStack() as stack:
         try:
-            yield _unpacked(file, path, member, stack)
+            yield _unpacked(file, path, stack)
         except _DAMAGE as error:
             line = 1
             with suppress(*_DAMAGE):
                 file.seek(0)
-                for _ in _unpacked(file, path, member, stack):
+                for _ in _unpacked(file, path, stack):
                     line += 1
             raise fault_at(path, line, f"the file is cut short or damaged ({error}).") from None
 
 
-def _unpacked(file: IO[bytes], path: Path, member: str, stack: ExitStack) -> IO[bytes]:
+def _unpacked(file: IO[bytes], path: Path, stack: ExitStack) -> IO[bytes]:
     opening = _peek(file)
     for magic, library in _COMPRESSIONS.items():
         if re.match(magic, opening):
@@ -64,13 +64,13 @@ def _unpacked(file: IO[bytes], path: Path, member: str, stack: ExitStack) -> IO[
         archive = stack.enter_context(zipfile.ZipFile(file))
         names = [name for name in archive.namelist() if not name.endswith("/")]
         try:
-            return stack.enter_context(archive.open(_data_file(path, names, member)))
+            return stack.enter_context(archive.open(_data_file(path, names)))
         except RuntimeError as error:
             raise InputError(f"{path}: {error}. Unpack it first.") from None
     if opening[257:262] == b"ustar":
         tar = stack.enter_context(tarfile.TarFile(fileobj=file))
         names = [entry.name for entry in tar if entry.isfile()]
-        return tar.extractfile(_data_file(path, names, member)) or file
+        return tar.extractfile(_data_file(path, names)) or file
     return file
 
 
@@ -80,12 +80,12 @@ def _peek(file: IO[bytes]) -> bytes:
     return opening
 
 
-def _data_file(path: Path, names: list[str], member: str) -> str:
+def _data_file(path: Path, names: list[str]) -> str:
     if "[Content_Types].xml" in names or "content.xml" in names:
         raise InputError(f"{path} is a workbook. Save the sheet as CSV UTF-8.")
     names = [name for name in names if not _NOT_DATA.search(name)]
     # KONECT's archives call their links out.NAME.
-    names = [name for name in names if PurePosixPath(name).match(member or "out.*")] or names
+    names = [name for name in names if PurePosixPath(name).match("out.*")] or names
     if len(names) != 1:
         raise InputError(
             f"{path} holds {len(names)} data files ({', '.join(names[:5])}). "

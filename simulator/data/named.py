@@ -16,11 +16,13 @@ from simulator.data.writing import atomically
 
 @dataclass(frozen=True)
 class Download:
-    name: str
-    urls: tuple[str, ...]
-    """The first that gives the right rows is used. An archive holds a file called `name`."""
+    url: str
     checksum: str
     """As `rows_checksum` gives it."""
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class NamedData:
             try:
                 paths[key] = _fetch(download, folder)
             except ConnectionError as error:
-                failures.append(f"Save {download.urls[0]} as {folder / download.name} ({error}).")
+                failures.append(f"Save {download.url} as {folder / download.name} ({error}).")
         if failures:
             raise InputError(f"{self.name} could not be downloaded. " + " ".join(failures))
         if not self.has_posts:
@@ -64,7 +66,6 @@ _CONOVER = (
     "https://raw.githubusercontent.com/davidkml/pgm-polarity/"
     "46f5fc989a936c2c10b9be9c6a409d6123e8dd01/data/icwsm_polarization"
 )
-_CONOVER_ARCHIVE = "https://zenodo.org/records/4589065/files/icwsm_polarization.zip"
 
 _ALL = [
     NamedData(
@@ -75,13 +76,11 @@ _ALL = [
         "source has no original tweets: they are inferred from their retweets.",
         {
             "posts": Download(
-                "all.edgelist",
-                (f"{_CONOVER}/all.edgelist", _CONOVER_ARCHIVE),
+                f"{_CONOVER}/all.edgelist",
                 "b63e51f365de6bd1548a23e999523cb59d8feed7c152005be4a8fc72315d6173",
             ),
             "users": Download(
-                "all.nodes",
-                (f"{_CONOVER}/all.nodes", _CONOVER_ARCHIVE),
+                f"{_CONOVER}/all.nodes",
                 "b6463d70b83ce4c2062bf6df636a2e7f9342ff4a7ca2b3f92f89c077f3e92d96",
             ),
         },
@@ -93,13 +92,11 @@ _ALL = [
         "Networks, SIGIR 2022. Licence: MPL-2.0, that of the repository that holds it.",
         {
             "edges": Download(
-                "train.txt",
-                (f"{_RELISON}/data/train.txt",),
+                f"{_RELISON}/data/train.txt",
                 "f6e65bc07bb2e13c6bd8ba87a861edfe500532999fceece9778e9e6998f6f52b",
             ),
             "test_edges": Download(
-                "test.txt",
-                (f"{_RELISON}/data/test.txt",),
+                f"{_RELISON}/data/test.txt",
                 "b796e681caccf07a232a9b6f00065cbfd4c174b4cef0d455a49dfc7858223c79",
             ),
         },
@@ -111,8 +108,7 @@ _ALL = [
         "NIPS 2012, from SNAP. Licence: none stated.",
         {
             "edges": Download(
-                "facebook_combined.txt.gz",
-                (f"{_SNAP}/facebook_combined.txt.gz",),
+                f"{_SNAP}/facebook_combined.txt.gz",
                 "75d76513a18ce654380c2cb0607c3b9680823e9f4d9ce81a032b108f4b54ac8d",
             )
         },
@@ -125,8 +121,7 @@ _ALL = [
         "Interaction, JASIST 60(5), 2009, from SNAP. Licence: none stated.",
         {
             "edges": Download(
-                "CollegeMsg.txt.gz",
-                (f"{_SNAP}/CollegeMsg.txt.gz",),
+                f"{_SNAP}/CollegeMsg.txt.gz",
                 "0e289d9f893922ce47ac44d6410ed06444ff990148ff8894139f056ba8f2091f",
             )
         },
@@ -167,30 +162,24 @@ def _fetch(download: Download, folder: Path) -> Path:
             if rows_checksum(found) != download.checksum:
                 raise InputError(
                     f"{found} is not the published data: its checksum differs. Delete it, and it "
-                    f"is downloaded again from {download.urls[0]}."
+                    f"is downloaded again from {download.url}."
                 )
             return found
     import pooch
     import requests
 
     mirror = os.environ.get("WEAKTIES_MIRROR", "").rstrip("/")
-    causes = []
-    for url in [f"{mirror}/{folder.name}/{download.name}"] if mirror else download.urls:
-        print(f"Downloading {url}", file=sys.stderr)
+    url = f"{mirror}/{folder.name}/{download.name}" if mirror else download.url
+    print(f"Downloading {url}", file=sys.stderr)
+    with atomically(path) as unfinished:
         try:
-            with atomically(path) as unfinished:
-                pooch.HTTPDownloader(timeout=15)(url, unfinished, None)
-                if url.endswith(".zip"):
-                    with opened(unfinished, download.name) as member:
-                        unpacked = member.read()
-                    unfinished.write_bytes(unpacked)
-                if rows_checksum(unfinished) != download.checksum:
-                    raise InputError
-            return path
+            pooch.HTTPDownloader(timeout=15)(url, unfinished, None)
+            if rows_checksum(unfinished) != download.checksum:
+                raise InputError
         except InputError:
-            causes.append("what came has another checksum")
+            raise ConnectionError("what came has another checksum") from None
         except requests.HTTPError as error:
-            causes.append(str(error).partition(" for url")[0])
+            raise ConnectionError(str(error).partition(" for url")[0]) from None
         except requests.RequestException:
-            causes.append("no connection")
-    raise ConnectionError(causes[0])
+            raise ConnectionError("no connection") from None
+    return path

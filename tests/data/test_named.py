@@ -4,7 +4,6 @@ import os
 import shutil
 import socket
 import threading
-import zipfile
 from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -40,14 +39,11 @@ def publish(source, target):
 
 @pytest.fixture
 def tiny(home, monkeypatch):
-    """Stands in for `facebook`. Its first address has nothing, and its second an archive."""
+    """Stands in for `facebook`."""
     mirror = os.environ["WEAKTIES_MIRROR"]
     monkeypatch.delenv("WEAKTIES_MIRROR")
-    with zipfile.ZipFile(home / "all.zip", "w") as archive:
-        archive.writestr("links.txt", "1 2\n2 3\n")
-        archive.writestr("out.other", "")
-    urls = f"{mirror}/gone", f"{mirror}/all.zip"
-    download = named.Download("links.txt", urls, hashlib.sha256(b"1 2\n2 3").hexdigest())
+    (home / "links.txt").write_text("1 2\n2 3\n")
+    download = named.Download(f"{mirror}/links.txt", hashlib.sha256(b"1 2\n2 3").hexdigest())
     monkeypatch.setitem(
         named.NAMED, "facebook", replace(named.NAMED["facebook"], files={"edges": download})
     )
@@ -56,7 +52,7 @@ def tiny(home, monkeypatch):
 
 def test_a_download_is_kept_and_credited(home, tiny):
     first = load_dataset(DataSettings(dataset="Facebook"))
-    (home / "all.zip").unlink()
+    (home / "links.txt").unlink()
     again = load_dataset(DataSettings(dataset="facebook"))
     assert (again.graph.link_count, again.graph.directed) == (2, False)
     assert first.provenance == again.provenance
@@ -64,9 +60,11 @@ def test_a_download_is_kept_and_credited(home, tiny):
 
 
 def test_other_data_is_neither_used_nor_kept(home, tiny):
-    (home / "gone").write_text("1 2\n")
-    (home / "all.zip").write_text("<html>Sign in</html>")
+    (home / "links.txt").write_text("<html>Sign in</html>")
     with pytest.raises(InputError, match="another checksum"):
+        load_dataset(DataSettings(dataset="facebook"))
+    (home / "links.txt").unlink()
+    with pytest.raises(InputError, match="404"):
         load_dataset(DataSettings(dataset="facebook"))
     assert not list(tiny.iterdir())
     (tiny / "links.txt").write_text("1 2\n")
@@ -79,7 +77,7 @@ def test_offline_the_message_says_which_file_to_put_where(tiny, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setenv("WEAKTIES_MIRROR", f"http://127.0.0.1:{deaf.getsockname()[1]}")
         with pytest.raises(
-            InputError, match=rf"Save http.*/gone as {tiny}/links\.txt \(no connection"
+            InputError, match=rf"Save http.*/links\.txt as {tiny}/links\.txt \(no connection"
         ):
             load_dataset(DataSettings(dataset="facebook"))
         (tiny / "links.txt.gz").write_bytes(gzip.compress(b"# a copy\r\n2\t3\r\n1\t2\r\n"))
