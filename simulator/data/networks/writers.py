@@ -1,4 +1,7 @@
-"""A network as GEXF, GraphML or an edge list. The XML is streamed: millions of links may come."""
+"""A network as GEXF, GraphML or an edge list.
+
+The XML is streamed, since NetworkX's writers hold about 2 KB for each link.
+"""
 
 import gzip
 import math
@@ -13,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from recommenders import InputError
-from simulator.data.writing import atomically, write_long_csv
+from simulator.data.writing import atomically, write_csv
 
 ENDINGS = (".gexf", ".graphml", ".csv", ".tsv", ".txt", ".parquet")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -61,7 +64,7 @@ def write_network(timeline: Timeline, path: Path) -> None:
             file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
             file.writelines((_gexf if ending == ".gexf" else _graphml)(timeline))
     else:
-        write_long_csv(_edge_list(timeline), path, "," if ending == ".csv" else "\t")
+        write_csv(_edge_list(timeline), path, "," if ending == ".csv" else "\t")
 
 
 def _edge_list(timeline: Timeline) -> pd.DataFrame:
