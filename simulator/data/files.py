@@ -16,7 +16,7 @@ from typing import IO, Any, Literal
 
 from recommenders import InputError
 
-Format = Literal["parquet", "xml", "json", "pajek", "gml", "delimited"]
+Format = Literal["parquet", "xml", "json", "pajek", "gml", "gdf", "delimited"]
 
 MOST_BYTES = 16 << 30
 """Of text that is read whole. Parquet and the platforms' JSON Lines have no such limit."""
@@ -29,6 +29,34 @@ _OPENINGS: dict[Format, bytes] = {
     "json": rb'[\s\[]*\{\s*["}]',
     "pajek": rb"(\s*%.*)*+\s*\*(vertices|network)\b",
     "gml": rb"(\s*(#|creator\b|version\b).*)*+\s*graph\s*\[",
+    "gdf": rb"(\s*#.*)*+\s*nodedef>",
+}
+_UNREAD_NETWORKS = {
+    "an adjacency list of NetworkX": rb"#.*\n# GMT \w{3} \w{3} +\d",
+    "a dense, complex or skew matrix in Matrix Market's format": (
+        rb"\s*%+ *MatrixMarket.*\b(array|complex|skew)"
+    ),
+    "UCINET's DL": rb"\s*dl[\s,]+(n[rcm]?\s*=?\s*\d|format\s*=|labels\b)",
+    "NetDraw's VNA": rb"\s*\*(node|tie) (data|properties)",
+    "Graphviz's DOT": (
+        rb"(\s*((//|#).*|/\*(?s:.*?)\*/))*+\s*(strict\s+)?(di)?graph"
+        rb'(\s+\w+|\s*".*")?\s*\{(?![\'}])'
+    ),
+    "Tulip's TLP": rb"\s*\(tlp\b",
+    "the Trivial Graph Format": rb"1 +[a-z].*\n(\d+ .*\n)++#\s*\n\d+ +\d",
+    "LEDA's format": rb"(\s*#.*)*+\s*LEDA\.GRAPH",
+    "a DIMACS graph": rb"(c\b.*\n)*+p (edge|col|sp|max|min) +\d+ +\d",
+    "a graph as JSON": rb'\s*\{[^{]*"(multigraph"\s*:|nodes"\s*:\s*\[|elements"\s*:\s*\{)',
+    "graph6 or sparse6": rb">>(di)?(graph|sparse)6<<",
+    "graph-tool's format": rb"\xe2\x9b\xbe gt",
+}
+_UNREAD_ENDINGS = {
+    ".adjlist": "an adjacency list",
+    ".tgf": "the Trivial Graph Format",
+    ".lgl": "the Large Graph Layout format",
+    ".metis": "a METIS graph",
+    ".##h": "UCINET's binary format",
+    ".##d": "UCINET's binary format",
 }
 _NOT_DATA = re.compile(r"(^|/)(\.[^/]|__MACOSX|readme|licen[cs]e)", re.IGNORECASE)
 
@@ -98,6 +126,11 @@ def format_of(path: Path) -> Format:
     """Told from the first bytes. The name counts only where they are not what it promises."""
     with opened(path) as stream:
         opening = stream.read(1 << 16).removeprefix(BOM_UTF8)
+    unread = (name for name, start in _UNREAD_NETWORKS.items() if re.match(start, opening, re.I))
+    if name := next(unread, _UNREAD_ENDINGS.get(path.suffix.lower())):
+        raise InputError(
+            f"{path} is {name}, which is not read. Save the network as an edge list or GraphML."
+        )
     found = (kind for kind, start in _OPENINGS.items() if re.match(start, opening, re.IGNORECASE))
     is_named_json = {".json", ".jsonl", ".ndjson"} & {end.lower() for end in path.suffixes[-1:]}
     kind: Format | None = next(found, "json" if is_named_json else None)

@@ -79,6 +79,8 @@ class DataSettings(Settings):
     """Whether an edge list's first row names its columns. Unset: told from the row itself."""
     whole_ids: bool = False
     """Take a cell like `ann bo` in an edge list for one id, even where it looks like a list."""
+    positive_only: bool = False
+    """Drop the links whose weight or sign is 0 or less, as in a network of trust and distrust."""
     day_first: bool | None = None
     """Whether 01/02/2024 is 1 February. Unset: told from the other dates, or else refused."""
     handles: bool = False

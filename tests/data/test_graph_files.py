@@ -1,8 +1,10 @@
 import networkx as nx
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from recommenders import InputError
-from simulator.data.loading import load_dataset
+from simulator.data.loading import load_dataset, load_population
 from simulator.data.settings import DataSettings
 from tests.data.plain import events, notes, pairs, read, utc
 
@@ -104,9 +106,9 @@ def test_pajek_sections(tmp_path, body):
             '<gexf><graph><node id="a"/>\n<node id="a"/></graph></gexf>',
             "line 2: the id 'a' is given to two",
         ),
-        ("<graphml><graph/>\n<graph/></graphml>", "line 2: a second graph"),
+        ("<graphml><graph/>\n<graph/></graphml>", "holds 2 graphs"),
         ("<graphml><graph/></graphml>", "no links"),
-        ("<html></html>", "line 1: <html> is not"),
+        ("<html></html>", "root <html>. Only GraphML and GEXF"),
         ("graph [\nnode [ id 1 ]\nedge [ source", "line 3: the file is cut short"),
         (
             "graph [\nnode [ id 1 ]\nedge [ source 1 target 1 weight -1 ] ]",
@@ -115,6 +117,10 @@ def test_pajek_sections(tmp_path, body):
         ("graph [ # a [\nnode # b\n[ id 1 ]\nedge [ source ]\n]", "line 4: source is out of place"),
         ('graph [ label "a\nb"\n"c" 1 ]', 'line 3: "c" is out of place'),
         ("graph [ ]\n]\n", "line 2: ] is out of place"),
+        ("nodedef>name\na\nedgedef>node1,node2\na,b", "line 4: the target 'b' is not one"),
+        ("nodedef>name,label\na,Lee, Ann", "line 2: .* too many cells"),
+        ("<graphml><graph>\n<hyperedge/></graph></graphml>", "line 2: a hyperedge"),
+        ('<?xml version="1.0" encoding="none"?><gexf/>', "line 1: the XML"),
         ("*Vertices 2\n*Edges\n1 2\n2", "line 4: the target is empty"),
         ("*Vertices 2\n*Edges\n1 3\n", "line 3: the target '3' is not one"),
         ("*Vertices 99999999999\n", "line 1: .* at most"),
@@ -123,3 +129,53 @@ def test_pajek_sections(tmp_path, body):
 def test_a_fault_names_its_file_line_and_cause(tmp_path, text, message):
     with pytest.raises(InputError, match="network.*" + message):
         read(tmp_path, "network", text)
+
+
+def test_gml_keeps_repeated_edges_exponents_and_each_edges_direction(tmp_path):
+    text = """# a 5" remark
+    graph [ directed 1
+      node [ id 1 label "Zoë #1e5" note "two
+
+      lines" ] node [ id 2 label "graph [" _pos "1, 2" size NaN ]
+      edge [ source 1 target 2 weight 2e-05 ] edge [ source 1 target 2 weight 1.5e+2 ]
+      edge [ source 2 target 1 weight 3 directed 0 ] ]"""
+    zoe, other = "Zoë #1e5", "graph ["
+    expected = [(zoe, other, 2e-5), (zoe, other, 3), (zoe, other, 150), (other, zoe, 3)]
+    assert events(read(tmp_path, "g", text)) == expected
+
+
+EVENTS = st.lists(
+    st.tuples(*[st.sampled_from("abc")] * 2, st.floats(1e-9, 1e20), st.integers(0, 9)), max_size=8
+).map(lambda drawn: [*drawn, ("a", "b", 1.0, 3)])
+
+
+@given(EVENTS, st.sampled_from(["graphml", "gexf", "gml"]))
+def test_no_repeated_link_or_time_is_lost(tmp_path_factory, links, ending):
+    graph, path = nx.MultiDiGraph(), tmp_path_factory.getbasetemp() / "repeats"
+    graph.add_edges_from((u, v, {"weight": weight, "time": time}) for u, v, weight, time in links)
+    WRITERS[ending](graph, path)
+    assert events(load_population(DataSettings(edges=path))) == sorted(links)
+
+
+def test_gdf_quotes_defaults_and_directions(tmp_path):
+    text = """Nodedef> name VARCHAR,label VARCHAR(32), group VARCHAR default 'none',color VARCHAR
+        k,"Lee, Kim",left,'1,2,3'
+        'm',O'Hara,,'4,5,6'
+
+        "n",'It's N',right,
+        o
+        edgedef> node1,node2,weight DOUBLE,directed BOOLEAN default true,time INTEGER
+        k,m,2.5,true,7
+        m , n,,,8
+        'n',"k",4,false,9"""
+    population = read(tmp_path, "g", text)
+    expected = [("k", "m", 2.5, 7), ("k", "n", 4, 9), ("m", "n", 1, 8), ("n", "k", 4, 9)]
+    assert events(population) == expected
+    assert population.users["group"].tolist() == ["left", "none", "right", "none"]
+    labelled = read(tmp_path, "g", text, columns={"user": "label"})
+    assert list(labelled.labels) == ["It's N", "Lee, Kim", "O'Hara", "o"]
+
+
+def test_gdf_is_undirected_unless_it_says_otherwise(tmp_path):
+    population = read(tmp_path, "g", "nodedef>name\r\nk\r\nm\r\nedgedef>node1,node2\r\nk,m\r\n")
+    assert (pairs(population), population.directed) == ([("k", "m")], False)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +10,15 @@ import pyarrow.compute as pc
 
 from recommenders import InputError, Links
 from recommenders.kernels.compiled import Array, side_by_side
+from simulator.data.networks.columns import name_further_columns
+from simulator.data.networks.lifetimes import events_of_timesets, never_removed, times_or_earliest
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import Ids, read_ids, where
-from simulator.data.tabular.numbers import read_weights
+from simulator.data.tabular.ids import Ids, number_together, read_ids, where
+from simulator.data.tabular.numbers import read_numbers
 from simulator.data.tabular.table import TEXT, Table
-from simulator.data.tabular.times import EARLIEST, read_times, times_or_nan
+from simulator.data.tabular.times import read_times
 
+TWO_MODE = "the network is bipartite: its links join two kinds of node, not users with users."
 _DIRECTIONS = ["directed", "undirected", "mutual"]
 _PARTS = re.compile(r"[^\s,;|]+")
 _SAMPLE = 1000
@@ -53,6 +56,17 @@ class Network:
         self.table.count(len(back), "undirected links taken both ways")
         return links + back
 
+    def __getitem__(self, rows: Array) -> "Network":
+        """With these link events alone."""
+        return replace(
+            self,
+            sources=self.sources[rows].in_use(),
+            targets=self.targets[rows].in_use(),
+            weights=None if self.weights is None else self.weights[rows],
+            times=None if self.times is None else self.times[rows],
+            mutual=self.mutual[rows] if self.mutual.ndim else self.mutual,
+        )
+
 
 def _is_mirrored(links: Links) -> bool:
     """Whether each event also occurs the other way round, with its weight and time."""
@@ -66,24 +80,54 @@ def _is_mirrored(links: Links) -> bool:
     return np.array_equal(one, other)
 
 
-def network_of(table: Table, settings: DataSettings, ends: Sequence[Ids] = ()) -> Network:
-    """`ends` are the sources and the targets, where the table does not hold them."""
-    _name_further_columns(table, settings)
-    sources, targets = ends or side_by_side(
+def network_of(
+    table: Table, settings: DataSettings, ends: Sequence[Ids] = (), last_time: str = ""
+) -> Network:
+    """`ends` are the sources and the targets, where a graph gives them and not the table."""
+    konect = re.match(r"% *(sym|asym|bip)\b\s*(\w*)", "".join(table.comments[:1]))
+    if konect and konect[1] == "bip":
+        raise InputError(f"{table.source}: {TWO_MODE}")
+    _check_matrix_market(table)
+    name_further_columns(table, settings, fourth_is_time=bool(konect))
+    sources, targets = ends or _ends(table, settings)
+    network = Network(table, sources, targets, None, None, _mutual(table))
+    if "timestamp" in table.columns and ends:
+        network.times = times_or_earliest(table, settings.day_first)
+    elif "timestamp" in table.columns:
+        network.times = read_times(table, "timestamp", settings.day_first)
+    if "weight" in table.columns:
+        network.weights = read_numbers(table, "weight")
+        table.refuse(~np.isfinite(network.weights), "weight", "is not a number.")
+    if konect and konect[2] == "dynamic" and network.weights is not None:
+        _, (followers, followees) = number_together([sources, targets])
+        changes = Links(followers, followees, network.weights, network.times)
+        kept = never_removed(table, changes if network.directed else changes.lower_first())
+        return replace(network, weights=None)[kept]
+    kept = _positive(network, settings)
+    if "timeset" in table.columns:
+        rows, times = events_of_timesets(table, settings.day_first, last_time)
+        network, kept = network[rows], kept[rows]
+        if network.times is None:
+            network.times = times
+        if network.weights is not None:
+            # Gephi adds up the weights of the events that it merges into one link.
+            network.weights = network.weights / np.bincount(rows)[rows]
+    return network if kept.all() else network[kept]
+
+
+def _ends(table: Table, settings: DataSettings) -> tuple[Ids, Ids]:
+    sources, targets = side_by_side(
         lambda: read_ids(table, "source", required=True),
         lambda: read_ids(table, "target", required=True),
     )
-    if not ends and not settings.whole_ids:
+    if not settings.whole_ids:
         _refuse_lists(table, "source", sources, targets)
         _refuse_lists(table, "target", targets, sources)
     if table.separator and not table.has_header and not sources.name(0).isdecimal():
         table.note(
             f"no header, so the first link is from '{sources.name(0)}' to '{targets.name(0)}'."
         )
-    has = table.columns.__contains__
-    weights = read_weights(table) if has("weight") else None
-    times = read_times(table, "timestamp", settings.day_first) if has("timestamp") else None
-    return Network(table, sources, targets, weights, times, _mutual(table))
+    return sources, targets
 
 
 def _refuse_lists(table: Table, column: str, ids: Ids, others: Ids) -> None:
@@ -106,84 +150,45 @@ def _refuse_lists(table: Table, column: str, ids: Ids, others: Ids) -> None:
         table.refuse(ids.codes == names.index(lists[0]), column, cause)
 
 
-def _is_konect(table: Table) -> bool:
-    return bool(table.comments and re.match(r"% *(sym|asym|bip)\b", table.comments[0]))
+def _positive(network: Network, settings: DataSettings) -> Array:
+    """Which rows are links at all: distrust or dislike is no following."""
+    table, against = network.table, {}
+    if network.weights is not None:
+        against["weight"] = network.weights <= 0
+    if "sign" in table.columns:
+        signs = table.columns["sign"].cast(TEXT)
+        against["sign"] = where(pc.match_substring_regex(signs, r"(?i)^\s*([-−]|neg|0$)"))
+    kept = np.ones(len(network.sources), bool)
+    for column, rows in against.items():
+        if not settings.positive_only:
+            cause = "must be above 0. To drop such links, set data.positive_only to true."
+            table.refuse(rows, column, cause)
+        kept &= ~rows
+    table.count(len(kept) - kept.sum(), "links that are not positive, dropped")
+    return kept
+
+
+def _check_matrix_market(table: Table) -> None:
+    """The line above the entries counts the rows, the columns and the entries."""
+    above = [line for line in table.comments if line]
+    if above and re.match(r"(?i)%+ *MatrixMarket", above[0]):
+        size = next((line.split() for line in above if not line.startswith("%")), [])
+        if size[2:] != [str(len(table))]:
+            raise InputError(
+                f"{table.source} has {len(table):,} entries, but its line of sizes is "
+                f"'{' '.join(size)}'. Is the file cut short?"
+            )
+        if size[0] != size[1]:
+            raise InputError(f"{table.source}: the matrix is {size[0]} by {size[1]}, so {TWO_MODE}")
 
 
 def _mutual(table: Table) -> Array:
     """What Gephi's column `Type` says, or the comments of KONECT, SNAP or Matrix Market."""
-    if _is_konect(table) and "bip" in table.comments[0]:
-        raise InputError(f"{table.source} is bipartite: its two columns are not the same users.")
     kind = read_ids(table, "type")
     words = np.array(pc.utf8_lower(kind.names).to_pylist(), str)
     if np.isin(words, _DIRECTIONS).any():
         unclear = kind.flagged(~np.isin(words, _DIRECTIONS))
         table.refuse(unclear, "type", "is neither Directed nor Undirected.")
         return kind.flagged(words != "directed")
-    said = r"% *sym\b|[#%] *undirected\b|%%MatrixMarket.* symmetric"
+    said = r"% *sym\b|[#%] *undirected\b|%+ *MatrixMarket.*\ssymmetric"
     return np.array(any(re.match(said, line, re.IGNORECASE) for line in table.comments))
-
-
-def _name_further_columns(table: Table, settings: DataSettings) -> None:
-    """Without a header, tell a weight from a time by the values."""
-    columns = table.columns
-    for column in ("weight", "timestamp", "third", "fourth"):
-        # Gephi writes such columns even when they are empty.
-        if column in columns and _is_empty(columns[column]):
-            del columns[column]
-    if "third" in columns:
-        kind = settings.third_column
-        if kind == "auto" and str(columns["third"][0]).startswith("{"):
-            # NetworkX writes a link's attributes as Python does.
-            found = pc.extract_regex(
-                columns["third"], r"'weight': (?:np\.\w+\()?(?P<weight>[^,)}]+)"
-            )
-            columns["third"], kind = pc.struct_field(found, "weight").fill_null("1"), "weight"
-        elif kind == "auto":
-            kind = "time" if _holds_times(table, "third", settings) else "weight"
-            if (
-                kind == "weight"
-                and pc.all(pc.match_substring_regex(_opening(table, "third"), r"^\s*\pL")).as_py()
-            ):
-                raise table.fault(
-                    0,
-                    f"the third column ('{columns['third'][0]}') is neither a weight nor a time. "
-                    'To skip it, set data.third_column = "ignore".',
-                )
-        _rename(table, "third", kind)
-    if "fourth" in columns:
-        # KONECT has a time there, and RELISON a link's type.
-        is_time = _is_konect(table) or _holds_times(table, "fourth", settings)
-        _rename(table, "fourth", "time" if is_time and "timestamp" not in columns else "ignore")
-
-
-def _opening(table: Table, column: str) -> pa.ChunkedArray:
-    return table.columns[column][:100].cast(TEXT)
-
-
-def _is_empty(values: pa.ChunkedArray) -> bool:
-    if values.null_count == len(values):
-        return True
-    return not str(values[0]).strip() and not any(
-        str(v).strip() for v in pc.unique(values).to_pylist() if v
-    )
-
-
-def _holds_times(table: Table, column: str, settings: DataSettings) -> bool:
-    """Whether all the values that can be read are dates or at least 10⁸."""
-    times = times_or_nan(table, column, settings.day_first)
-    if np.isnan(times).all():
-        return False
-    are_written = re.search(
-        r"\d[-/.]\d+[-/.]\d|[a-z]{3}", str(table.columns[column][int(np.nanargmin(times))]), re.I
-    )
-    return bool(are_written or np.nanmin(times) >= EARLIEST)
-
-
-def _rename(table: Table, column: str, kind: str) -> None:
-    values = table.columns.pop(column)
-    if kind == "ignore":
-        table.note(f"the {column} column is not used.")
-    else:
-        table.columns["timestamp" if kind == "time" else kind] = values
-        table.note(f"read the {column} column as a {kind}.")

@@ -7,23 +7,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from recommenders import Graph, InputError
 from simulator.data.files import format_of
-from simulator.data.networks.edges import Network, network_of
-from simulator.data.networks.graph_formats import GraphFile, Records, read_gml, read_pajek, read_xml
+from simulator.data.networks import graph_formats
+from simulator.data.networks.edges import TWO_MODE, Network, network_of
+from simulator.data.networks.graph_formats import GraphFile, frame_of
+from simulator.data.networks.matrices import is_adjacency_list, read_matrix
 from simulator.data.posts.platforms import read_follows
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import Ids, as_ids, id_text, read_ids, tidied, where
+from simulator.data.tabular.ids import Ids, as_ids, id_text, read_ids, tidied
 from simulator.data.tabular.layouts import EDGES, NODES, Layout, listed
 from simulator.data.tabular.sources import column_of, read_table
 from simulator.data.tabular.table import TEXT, Table
-from simulator.data.tabular.times import read_times
 
-_PARSERS = {"xml": read_xml, "gml": read_gml, "pajek": read_pajek}
+_PARSERS = {
+    "xml": graph_formats.read_xml,
+    "gml": graph_formats.read_gml,
+    "pajek": graph_formats.read_pajek,
+    "gdf": graph_formats.read_gdf,
+}
 _LINK_ATTRIBUTES = Layout(
-    {"weight": "value", "timestamp": "time start created_at date"}, required=()
+    {"weight": "value", "timestamp": "time start created_at date", "timeset": "start", "sign": ""},
+    required=(),
 )
 
 
@@ -34,7 +40,7 @@ def read_network(source: Any, key: str, settings: DataSettings) -> Network:
         if follows := read_follows(source):
             return network_of(follows, settings)
     if isinstance(source, Path | pd.DataFrame):
-        return network_of(read_table(source, key, EDGES, settings), settings)
+        return read_matrix(source, key, settings) or _from_edge_list(source, key, settings)
     name = "the graph" if key == "edges" else f"the {key} graph"
     if isinstance(source, Graph):
         links, nodes = source.links(), _own_nodes(list(source.labels), name)
@@ -50,6 +56,17 @@ def read_network(source: Any, key: str, settings: DataSettings) -> Network:
     return _from_networkx(source, name, settings)
 
 
+def _from_edge_list(source: Path | pd.DataFrame, key: str, settings: DataSettings) -> Network:
+    try:
+        table = read_table(source, key, EDGES, settings)
+    except InputError:
+        if isinstance(source, Path) and is_adjacency_list(source):
+            cause = "looks like an adjacency list, which is not read. Give each link its own row."
+            raise InputError(f"{source} {cause}") from None
+        raise
+    return network_of(table, settings)
+
+
 def _own_nodes(nodes: list[Any], name: str) -> Ids:
     ids = Ids.of(tidied(pa.array([id_text(node) for node in nodes], TEXT)))
     if len(ids.names) < len(nodes):
@@ -63,15 +80,11 @@ def _own_nodes(nodes: list[Any], name: str) -> Ids:
 
 
 def _from_networkx(graph: Any, name: str, settings: DataSettings) -> Network:
-    nodes, edges = Records(), Records()
-    for _, values in graph.nodes(data=True):
-        nodes.add(0, values)
-    places, ends = {node: place for place, node in enumerate(graph)}, []
-    for source, target, values in graph.edges(data=True):
-        ends.append((places[source], places[target]))
-        edges.add(0, values)
-    ids, pairs = _own_nodes(list(graph), name), np.array(ends, np.int32).reshape(-1, 2)
-    table = _link_table(edges, Table(name, {}), settings)
+    nodes = frame_of([(0, values) for _, values in graph.nodes(data=True)])
+    edges = frame_of([(0, values) for *_, values in graph.edges(data=True)])
+    places = {node: place for place, node in enumerate(graph)}
+    pairs = np.array([(places[u], places[v]) for u, v in graph.edges()], np.int32).reshape(-1, 2)
+    ids, table = _own_nodes(list(graph), name), _link_table(edges, Table(name, {}), settings)
     return replace(
         network_of(table, settings, [ids[end] for end in pairs.T]),
         mutual=np.array(not graph.is_directed()),
@@ -83,29 +96,31 @@ def _from_networkx(graph: Any, name: str, settings: DataSettings) -> Network:
 
 def _from_file(graph: GraphFile, path: Path, settings: DataSettings) -> Network:
     nodes, edges = graph.nodes, graph.edges
-    listing = Table(path, {"id": column_of(nodes.column("id"))}, nodes.lines.__getitem__)
-    # Where every link ends, they are events, like calls. Otherwise these are no longer there.
-    if 0 < len(graph.ended) < len(edges.lines):
-        edges = edges.without(set(graph.ended))
-        listing.count(len(graph.ended), "links that have ended, dropped")
-    listing.refuse(where(listing.columns["id"].is_null()), "id", "")
-    keys = listing.columns["id"].cast(TEXT).combine_chunks()
-    listing.refuse(pd.Index(nodes.column("id")).duplicated(), "id", "is given to two nodes.")
-    table, ends = Table(path, {}, edges.lines.__getitem__), []
-    for end in ("source", "target"):
-        table.columns[end] = column_of(edges.column(end)).cast(TEXT)
-        places = pc.index_in(table.columns[end], keys)
-        table.refuse(where(places.is_null()), end, "is not one of the file's nodes.")
-        ends.append(np.asarray(places))
-        del edges.columns[end]
-    mutual = np.array(edges.column("mutual"), bool)
-    del edges.columns["mutual"]
+    listing, table = _listing(nodes, path, "id"), _listing(edges, path, "source", "target")
+    listing.refuse(nodes["id"].isna().to_numpy(), "id", "")
+    listing.refuse(nodes["id"].duplicated().to_numpy(), "id", "is given to two nodes.")
+    ends = [pd.Index(nodes["id"]).get_indexer(edges.pop(end)) for end in table.columns]
+    for end, places in zip(table.columns, ends, strict=True):
+        table.refuse(places < 0, end, "is not one of the file's nodes.")
+    # NetworkX and igraph mark the two sides of a bipartite graph like this.
+    for mark in nodes.columns.intersection(["bipartite", "type"]):
+        sides = nodes[mark].astype(str).str.lower().map({"0": 0, "1": 1, "false": 0, "true": 1})
+        if len(edges) and (sides.to_numpy()[ends[0]] + sides.to_numpy()[ends[1]] == 1).all():
+            raise InputError(f"{path}: by the attribute `{mark}`, {TWO_MODE}")
+    said = edges.pop("directed") if "directed" in edges else pd.Series(None, edges.index, object)
+    directed = said.fillna(graph.directed).astype(str).str.lower().isin(["directed", "true", "1"])
+    _link_table(edges, table, settings)
+    table.columns["type"] = column_of(np.where(directed, "directed", "undirected"))
     names = _node_names(graph, listing, settings)
-    network = network_of(
-        _link_table(edges, table, settings), settings, [names[end] for end in ends]
-    )
-    attributes = _attributes(nodes, listing, NODES, settings)
-    return replace(network, mutual=mutual, nodes=names, attributes=attributes)
+    network = network_of(table, settings, [names[end] for end in ends], graph.last_time)
+    attributes = _attributes(graph.nodes, listing, NODES, settings)
+    return replace(network, nodes=names, attributes=attributes)
+
+
+def _listing(frame: pd.DataFrame, path: Path, *ids: str) -> Table:
+    """The columns that hold ids, which the frame gains if it lacks them."""
+    frame[list(ids)] = frame.reindex(columns=ids).astype(object)
+    return Table(path, {name: column_of(frame[name]) for name in ids}, frame.index.to_numpy().item)
 
 
 def _node_names(graph: GraphFile, listing: Table, settings: DataSettings) -> Ids:
@@ -116,47 +131,33 @@ def _node_names(graph: GraphFile, listing: Table, settings: DataSettings) -> Ids
     by_igraph = own == {f"n{number}" for number in counted}
     choices = ["label", "name"] if graph.labelled or by_igraph else ["label"] * (own == counted)
     for attribute in [settings.columns.user, *choices]:
-        if attribute in nodes.columns:
-            given = [
-                name or key
-                for name, key in zip(nodes.column(attribute), nodes.column("id"), strict=True)
-            ]
+        if isinstance(attribute, str) and attribute in nodes.columns:
+            given = nodes[attribute].where(nodes[attribute].fillna("") != "", nodes["id"].array)
             names = as_ids(Ids.of(column_of(given)), listing, attribute)
             if attribute == settings.columns.user:
                 listing.mapped.add("user")
-            if len(pc.unique(names.names)) == len(names) and (names.codes >= 0).all():
-                del nodes.columns[attribute]
+            if len(names.names.unique()) == len(names) and (names.codes >= 0).all():
+                del nodes[attribute]
                 ids = names
             else:
-                repeats = pd.Series(given)[pd.Series(given).duplicated()].tolist()
+                repeats = given[given.duplicated()].tolist()
                 listing.note(
                     f"users are named by id, since a {attribute} repeats: {listed(repeats)}."
                 )
             break
-    nodes.columns.pop("id", None)
+    graph.nodes = nodes.drop(columns="id", errors="ignore")
     return ids
 
 
-def _attributes(records: Records, table: Table, layout: Layout, settings: DataSettings) -> Table:
-    keys = list(records.columns)
-    places = table.choose(layout.with_mapping(settings.columns), [str(key) for key in keys])
-    table.columns = {role: column_of(records.column(keys[place])) for role, place in places.items()}
+def _attributes(frame: pd.DataFrame, table: Table, layout: Layout, settings: DataSettings) -> Table:
+    places = table.choose(layout.with_mapping(settings.columns), [str(key) for key in frame])
+    table.columns = {role: column_of(frame.iloc[:, place]) for role, place in places.items()}
     return table
 
 
-def _link_table(edges: Records, table: Table, settings: DataSettings) -> Table:
-    """A link without a weight has 1. One without a time was there from the first."""
+def _link_table(edges: pd.DataFrame, table: Table, settings: DataSettings) -> Table:
+    """A link without a weight has 1."""
     columns = _attributes(edges, table, _LINK_ATTRIBUTES, settings).columns
     if "weight" in columns and columns["weight"].null_count:
         columns["weight"] = columns["weight"].cast(TEXT).fill_null("1")
-    if "timestamp" in columns and columns["timestamp"].null_count:
-        given = columns["timestamp"].drop_null()
-        untimed = where(columns["timestamp"].is_null())
-        if not len(given):
-            del columns["timestamp"]
-            return table
-        columns["timestamp"] = columns["timestamp"].fill_null(given[0])
-        times = read_times(table, "timestamp", settings.day_first)
-        columns["timestamp"] = column_of(np.where(untimed, times.min() - 1, times))
-        table.count(untimed.sum(), "links without a time, taken to be the earliest")
     return table

@@ -106,7 +106,8 @@ def _dialect_of(lines: list[str], path: Path, layout: Layout, has_header: bool |
     separator = _likeliest_separator(samples, lines)
     rows = [row for row in samples[separator] if not is_comment(row[1])]
     # Matrix Market puts the matrix's size on its first row.
-    rows = _without_title(rows[lines[0].startswith("%%MatrixMarket") :], lines)
+    has_size = re.match(r"\s*%+ *MatrixMarket", "".join(lines), re.IGNORECASE)
+    rows = _without_title(rows[bool(has_size) :], lines)
     if not rows:
         raise InputError(f"{path} has no rows.")
     line, cells = rows[0]

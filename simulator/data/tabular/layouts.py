@@ -103,6 +103,7 @@ _SIDES = {
     "following|follows": 1,
 }
 _NEVER_USERS = {"", "unnamed0", "index", "id", "edgeid", "label", "group", "community"}
+_NEVER_USERS |= {"item", "itemid", "movieid", "productid"}
 _TIME = "time created_at datetime date ts unixts unix_time tweet_time epoch created start t year"
 VERSIONS = "edit_history_tweet_ids"
 
@@ -113,8 +114,10 @@ EDGES = Layout(
         "target": "to dst tgt dest destination target_id target_node target_user to_id to_node "
         "to_node_id to_user to_user_id followee followee_id followed followed_id following "
         "follows receiver recipient alter",
-        "weight": "weights w count value strength frequency",
+        "weight": "weights w count value strength frequency rating",
         "timestamp": _TIME,
+        "timeset": "time_interval interval",
+        "sign": "",
         "type": "",
     },
     required=("source", "target"),

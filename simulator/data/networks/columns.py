@@ -1,0 +1,123 @@
+"""What an edge list's columns hold, where no header says it."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from simulator.data.networks.lifetimes import holds_timesets
+from simulator.data.settings import DataSettings
+from simulator.data.tabular.table import TEXT, Table
+from simulator.data.tabular.times import EARLIEST, times_or_nan
+
+_FIRST_THREE = ("source", "target", "third")
+_SAMPLE = 10_000
+
+
+def name_further_columns(table: Table, settings: DataSettings, fourth_is_time: bool) -> None:
+    """Without a header, tell a weight from a time by the values."""
+    columns = table.columns
+    for column in ("weight", "timestamp", "timeset", "third", "fourth"):
+        # Gephi writes such columns even when they are empty.
+        if column in columns and _is_empty(columns[column]):
+            del columns[column]
+    _name_timesets(table, settings)
+    if "third" in columns:
+        kind = settings.third_column
+        if kind == "auto":
+            _refuse_times_first(table, settings)
+        if kind == "auto" and str(columns["third"][0]).startswith("{"):
+            # NetworkX writes a link's attributes as Python does.
+            found = pc.extract_regex(
+                columns["third"], r"'weight': (?:np\.\w+\()?(?P<weight>[^,)}]+)"
+            )
+            columns["third"], kind = pc.struct_field(found, "weight").fill_null("1"), "weight"
+        elif kind == "auto":
+            kind = "time" if _holds_times(table, "third", settings) else "weight"
+            if (
+                kind == "weight"
+                and pc.all(pc.match_substring_regex(_opening(table, "third"), r"^\s*\pL")).as_py()
+            ):
+                raise table.fault(
+                    0,
+                    f"the third column ('{columns['third'][0]}') is neither a weight nor a time. "
+                    'To skip it, set data.third_column = "ignore".',
+                )
+        _rename(table, "third", kind)
+    if "fourth" in columns:
+        # KONECT has a time there, and RELISON a link's type.
+        is_time = fourth_is_time or _holds_times(table, "fourth", settings)
+        _rename(table, "fourth", "time" if is_time and "timestamp" not in columns else "ignore")
+
+
+def _name_timesets(table: Table, settings: DataSettings) -> None:
+    """Gephi's sets of times and plain times are told apart by their cells, not their header."""
+    columns = table.columns
+    if "timestamp" in columns and holds_timesets(columns["timestamp"]):
+        columns["timeset"] = columns.pop("timestamp")
+    elif "timeset" in columns and not holds_timesets(columns["timeset"]):
+        is_time = "timestamp" not in columns and _holds_times(table, "timeset", settings)
+        _rename(table, "timeset", "time" if is_time else "ignore")
+
+
+def _refuse_times_first(table: Table, settings: DataSettings) -> None:
+    """In SocioPatterns' rows `t i j`, it is the second and third columns that share their ids."""
+    sample = replace(
+        table, columns={key: cells[:_SAMPLE].cast(TEXT) for key, cells in table.columns.items()}
+    )
+    first, second, third = (set(sample.columns[key].unique().to_pylist()) for key in _FIRST_THREE)
+    before, after = (len(second & other) / len(second | other) for other in (first, third))
+    if before and after <= 2 * before:
+        return
+    if _holds_times(sample, "source", settings):
+        is_clock = after > 0 or not _holds_times(sample, "target", settings)
+    else:
+        # Seconds since a study began only rise, and its sensors report every 20 or more.
+        gaps = np.diff(times_or_nan(sample, "source", settings.day_first))
+        is_regular = gaps.any() and (gaps % 20 == 0).all()
+        is_long = len(first) > 20 and after > 0.5
+        is_clock = bool(after and (gaps >= 0).all() and (is_regular or is_long))
+    if is_clock:
+        raise table.fault(
+            0,
+            "the first column looks like times, not users. If it is, set data.columns = "
+            "{ timestamp = 1, source = 2, target = 3 }, and for contacts data.directed = false. "
+            'If not, set data.third_column to "weight", "time" or "ignore".',
+        )
+
+
+def _opening(table: Table, column: str) -> pa.ChunkedArray:
+    return table.columns[column][:100].cast(TEXT)
+
+
+def _is_empty(values: pa.ChunkedArray) -> bool:
+    if values.null_count == len(values):
+        return True
+    return not str(values[0]).strip() and not any(
+        str(v).strip() for v in pc.unique(values).to_pylist() if v
+    )
+
+
+def _holds_times(table: Table, column: str, settings: DataSettings) -> bool:
+    """Whether all the values that can be read are dates or at least 10⁸."""
+    # A spreadsheet may have put thousands marks in a Unix time.
+    if re.fullmatch(r"1([,.'\s]\d{3}){3}", str(table.columns[column][0])):
+        return True
+    times = times_or_nan(table, column, settings.day_first)
+    if np.isnan(times).all():
+        return False
+    are_written = re.search(
+        r"\d[-/.]\d+[-/.]\d|[a-z]{3}", str(table.columns[column][int(np.nanargmin(times))]), re.I
+    )
+    return bool(are_written or np.nanmin(times) >= EARLIEST)
+
+
+def _rename(table: Table, column: str, kind: str) -> None:
+    values = table.columns.pop(column)
+    if kind == "ignore":
+        table.note(f"the {column} column is not used.")
+    else:
+        table.columns["timestamp" if kind == "time" else kind] = values
+        table.note(f"read the {column} column as a {kind}.")
