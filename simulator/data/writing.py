@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -51,7 +52,7 @@ def _looks_like_formula(text: pd.Series) -> pd.Series:
     return text.str.match(_FORMULA, na=False) & ~text.str.fullmatch(_NUMBER, na=False)
 
 
-def write_csv(table: pd.DataFrame, path: Path, separator: str = ",") -> None:
+def write_csv(table: pd.DataFrame, path: Path, **options: Any) -> None:
     """UTF-8 with a header, compressed if the name asks for it. A missing value is empty."""
     text = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
     table = table.assign(**{name: guard_formulas(text[name].astype("string")) for name in text})
@@ -59,7 +60,9 @@ def write_csv(table: pd.DataFrame, path: Path, separator: str = ",") -> None:
     has_return = any(table[name].str.contains("\r", regex=False).any() for name in text)
     quoting = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
     with atomically(path) as unfinished:
-        table.to_csv(unfinished, sep=separator, index=False, lineterminator="\n", quoting=quoting)
+        table.to_csv(unfinished, index=False, lineterminator="\n", quoting=quoting, **options)
 
 
-write_long_csv = write_csv
+def write_long_csv(table: pd.DataFrame, path: Path, separator: str = ",") -> None:
+    """For links and lists, whose weights and scores are often whole: it writes 2.0 as 2."""
+    write_csv(table, path, sep=separator, float_format=lambda value: str(value).removesuffix(".0"))
