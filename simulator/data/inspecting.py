@@ -63,7 +63,7 @@ def key_for(path: Path, settings: DataSettings) -> str:
     """Whether a file is `posts`, `users` or `edges`, by its format or else its columns."""
     if platform_of(path):
         return "posts"
-    if format_of(path) in ("xml", "gml", "pajek"):
+    if format_of(path) in ("xml", "gml", "pajek", "gdf"):
         return "edges"
     edges, posts, users = (
         layout.with_mapping(settings.columns) for layout in (EDGES, POSTS, USERS)

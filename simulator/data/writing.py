@@ -5,9 +5,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from recommenders import InputError
 
@@ -52,17 +53,31 @@ def _looks_like_formula(text: pd.Series) -> pd.Series:
     return text.str.match(_FORMULA, na=False) & ~text.str.fullmatch(_NUMBER, na=False)
 
 
-def write_csv(table: pd.DataFrame, path: Path, **options: Any) -> None:
+def write_csv(table: pd.DataFrame, path: Path) -> None:
     """UTF-8 with a header, compressed if the name asks for it. A missing value is empty."""
-    text = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
-    table = table.assign(**{name: guard_formulas(text[name].astype("string")) for name in text})
+    text = _guarded_text(table)
     # Python 3.11.7, for one, leaves a carriage return unquoted, which splits its row.
-    has_return = any(table[name].str.contains("\r", regex=False).any() for name in text)
+    has_return = any(column.str.contains("\r", regex=False).any() for column in text.values())
     quoting = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
     with atomically(path) as unfinished:
-        table.to_csv(unfinished, index=False, lineterminator="\n", quoting=quoting, **options)
+        table.assign(**text).to_csv(unfinished, index=False, lineterminator="\n", quoting=quoting)
 
 
 def write_long_csv(table: pd.DataFrame, path: Path, separator: str = ",") -> None:
-    """For links and lists, whose weights and scores are often whole: it writes 2.0 as 2."""
-    write_csv(table, path, sep=separator, float_format=lambda value: str(value).removesuffix(".0"))
+    """As `write_csv`, several times as fast. It writes 2.0 as 2, and quotes all text or none."""
+    text = _guarded_text(table)
+    quoted = any(column.str.contains(rf'["{separator}\r\n]').any() for column in text.values())
+    style = pa.csv.WriteOptions(
+        include_header=False, delimiter=separator, quoting_style="needed" if quoted else "none"
+    )
+    header = table.iloc[:0].to_csv(sep=separator, index=False, lineterminator="\n")
+    packing = "gzip" if path.suffix.lower() == ".gz" else None
+    with atomically(path) as unfinished, pa.output_stream(unfinished, packing) as file:
+        file.write(header.encode())
+        rows = pa.Table.from_pandas(table.assign(**text), preserve_index=False)
+        pa.csv.write_csv(rows, file, style)
+
+
+def _guarded_text(table: pd.DataFrame) -> dict[str, pd.Series]:
+    text = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
+    return {name: guard_formulas(text[name].astype("string")) for name in text}

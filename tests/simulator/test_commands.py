@@ -28,7 +28,7 @@ def test_a_run_writes_its_four_files_and_a_summary(weakties):
     outcome = weakties("run", *SMALL)
     folder = Path("outputs/quickstart")
     assert outcome.status == 0
-    assert "Novelty" in outcome.out
+    assert outcome.out.index("A reader's novelty") < outcome.out.index("Pooled novelty")
     assert "3/3" in outcome.err
     files = {"metrics.csv", "links.csv", "manifest.json", "report.html"}
     assert {file.name for file in folder.iterdir()} == files

@@ -139,7 +139,7 @@ def test_zoom_pan_and_clicking_a_user(tab):
 def test_charts_set_the_run_against_its_control_and_a_pinned_run(tab):
     tab.step_to(1)
     model = model_after(1)
-    for measure in ("ndcg", "modularity_complement", "novelty", "diversity"):
+    for measure in ("reader_novelty", "reader_entropy", "ndcg", "modularity_complement"):
         figure = tab.find(f"[data-measure={measure}]")
         expect(figure).to_contain_text(model.measures[measure]["explanation"])
         expect(figure.locator(".latest")).to_have_text(f"{model.metrics[measure][1]:#.4g}")
@@ -149,11 +149,11 @@ def test_charts_set_the_run_against_its_control_and_a_pinned_run(tab):
     tab.type(tab.setting("reranker.strength"), "0")
     tab.reaches(0)
     tab.step_to(1)
-    lines = tab.lines("novelty")
+    lines = tab.lines("reader_novelty")
     assert lines["This run"] == lines["Without reranker"] != lines["Pin 1: reranker strength 0.3"]
     tab.button("Remove pin 1").click()
     tab.page.get_by_role("checkbox", name="Without reranker").uncheck()
-    expect(tab.find("[data-measure=novelty] [data-line]")).to_have_count(2)
+    expect(tab.find("[data-measure=reader_novelty] [data-line]")).to_have_count(2)
 
 
 def test_groups_treatment_and_organic_and_dropped_links_show_when_they_apply(tab):
