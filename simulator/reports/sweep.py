@@ -14,7 +14,7 @@ from simulator.measures.names import measure_of
 from simulator.reports import sweep_figures as figures
 from simulator.reports.notices import arms_without_lists
 from simulator.reports.page import number, write_page
-from simulator.reports.style import styled
+from simulator.reports.style import COLOURS, styled
 from simulator.reports.sweep_summary import Summary, name_of
 
 STRUCTURE = ["clustering_complement", "modularity_complement", "community_gini_complement"]
@@ -91,25 +91,28 @@ def report_figures(summary: Summary) -> Iterator[ReportFigure]:
 
 
 def _who_gains(summary: Summary) -> Iterator[ReportFigure]:
-    """A figure for each choice in `record.by`."""
-    effects = effect_rows(summary, EFFECTS)
+    """For each choice in `record.by`."""
+    effects = dict(effect_rows(summary, EFFECTS))
     by_partition: dict[str, list[str]] = {}
-    for column in effects[0][1] if effects else ():
+    for column in summary.measures if effects else ():
         measure, _, partition = measure_of(column)[0].rpartition("_by_")
         if summary.described(column)["section"] == _GAINS and measure != "users":
-            by_partition.setdefault(partition, []).append(column)
+            by_partition.setdefault(f"{_GAINS} by {partition}", []).append(column)
     caption = "Each arm minus its control at the last step, with its interval."
-    for partition, columns in by_partition.items():
-        figure = figures.by_part(summary, effects, columns)
-        yield ReportFigure(
-            f"who_gains_by_{partition}", f"{_GAINS}, by {partition}", caption, figure
-        )
+    if summary.axis and len(effects) > len(COLOURS):
+        draw, pages = figures.effects_along_axis, list(_in_figures(by_partition, 24))
+    else:
+        draw, pages = figures.effects_by_part, list(by_partition.items())
+    for title, columns in pages:
+        yield ReportFigure(slug(title), title, caption, draw(summary, effects, columns))
 
 
-def _in_figures(groups: dict[str, list[str]]) -> Iterator[tuple[str, list[str]]]:
+def _in_figures(
+    groups: dict[str, list[str]], most: int = _MOST_PANELS
+) -> Iterator[tuple[str, list[str]]]:
     for title, columns in groups.items():
-        for page, first in enumerate(range(0, len(columns), _MOST_PANELS), 1):
-            yield title + f" {page}" * (page > 1), columns[first : first + _MOST_PANELS]
+        for page, first in enumerate(range(0, len(columns), most), 1):
+            yield title + f" {page}" * (page > 1), columns[first : first + most]
 
 
 def effect_rows(summary: Summary, file: str) -> list[tuple[str, dict[str, Any]]]:

@@ -24,6 +24,8 @@ _RANDOM: dict[str, Any] = {"color": GREY, "linestyle": (0, (1, 1.5)), "linewidth
 _PANEL_WIDTH, _PANEL_HEIGHT, _PANELS_ACROSS = 2.7, 2.25, 4
 
 Looks = dict[str, dict[str, Any]]
+Effects = dict[str, dict[str, Any]]
+"""For each compared arm's name, its row of a table of effects for each measure."""
 
 
 def _looks(named: dict[str, Trajectory], keys: list[str]) -> Looks:
@@ -149,16 +151,26 @@ def along_axis(summary: Summary, columns: Sequence[str]) -> Figure:
     figure, axes = _panels(list(map(summary.title, columns)), _with_random(summary, looks), axis)
     for panel, column in zip(axes, columns, strict=True):
         for name, arms in families.items():
-            means, margins = np.array([arm.last(column) for arm in arms]).T
-            if axis in arms[0].labels:
-                across = [float(arm.labels[axis]) for arm in arms]
-                panel.errorbar(across, means, margins, elinewidth=1, **looks[name])
-            else:
-                panel.axhline(means[0], **looks[name])
+            _draw_along(panel, axis, arms, [arm.last(column) for arm in arms], looks[name])
         for trajectory in _yardstick(summary):
             panel.axhline(trajectory.last(column)[0], **_RANDOM)
         _shorten_numbers(panel)
     return figure
+
+
+def _draw_along(
+    panel: Axes,
+    axis: str,
+    arms: list[Trajectory],
+    values: list[tuple[float, float]],
+    look: dict[str, Any],
+) -> None:
+    means, margins = np.array(values).T
+    if axis in arms[0].labels:
+        across = [float(arm.labels[axis]) for arm in arms]
+        panel.errorbar(across, means, margins, elinewidth=1, **look)
+    else:
+        panel.axhline(means[0], **look)
 
 
 def against_accuracy(summary: Summary, columns: Sequence[str]) -> Figure:
@@ -179,28 +191,47 @@ def against_accuracy(summary: Summary, columns: Sequence[str]) -> Figure:
     return figure
 
 
-def by_part(
-    summary: Summary, effects: list[tuple[str, dict[str, Any]]], columns: Sequence[str]
-) -> Figure:
-    """Effects for each part of the users: a panel a measure, and in it a point an arm and part."""
+def effects_by_part(summary: Summary, effects: Effects, columns: Sequence[str]) -> Figure:
+    """A panel for each measure, and in it a point for each arm and part of the users."""
     parts = list(dict.fromkeys(measure_of(column)[1] for column in columns))
     measures = list(dict.fromkeys(measure_of(column)[0] for column in columns))
     named = {trajectory.name(summary.varied): trajectory for trajectory in summary.trajectories}
     every = _looks(named, summary.varied)
-    looks: Looks = {name: every[name] | {"linestyle": "", "markersize": 4} for name, _ in effects}
-    figure, axes = _panels(list(map(summary.title, measures)), looks, "")
+    looks: Looks = {name: every[name] | {"linestyle": "", "markersize": 4} for name in effects}
+    figure, axes = _panels([_short_title(summary, measure) for measure in measures], looks, "")
     offsets = np.linspace(-0.4, 0.4, len(effects) + 2)[1:-1]
+    names = [textwrap.fill(part, 9, max_lines=2, placeholder="…") for part in parts]
     for panel, measure in zip(axes, measures, strict=True):
         panel.axhline(0, color=GREY, linewidth=0.8)
-        for offset, (name, cells) in zip(offsets, effects, strict=True):
-            own = (cells.get(f"{measure}[{part}]") or {} for part in parts)
-            rows = [[cell.get(key, np.nan) for key in ("difference", "high")] for cell in own]
-            mean, high = np.array(rows, float).T
+        for offset, name in zip(offsets, effects, strict=True):
+            values = [_effect(effects, name, f"{measure}[{part}]") for part in parts]
             across = np.arange(len(parts)) + offset
-            panel.errorbar(across, mean, high - mean, elinewidth=1, **looks[name])
-        width = max(3, 40 // len(parts))
-        names = [textwrap.fill(part, width, max_lines=3, placeholder="…") for part in parts]
-        panel.set_xticks(range(len(parts)), names, fontsize=7.5 if len(parts) < 7 else 6.5)
+            panel.errorbar(across, *np.array(values).T, elinewidth=1, **looks[name])
+        panel.set_xticks(range(len(parts)), names, fontsize=7.5, rotation=90 * (len(parts) > 4))
         panel.set_xlim(-0.5, len(parts) - 0.5)
         panel.grid(visible=False, axis="x")
     return figure
+
+
+def effects_along_axis(summary: Summary, effects: Effects, columns: Sequence[str]) -> Figure:
+    """For more arms than colours: a panel for each measure and part, against the swept number."""
+    axis, (families, looks) = str(summary.axis), _families(summary)
+    figure, axes = _panels([_short_title(summary, column) for column in columns], looks, axis)
+    for panel, column in zip(axes, columns, strict=True):
+        panel.axhline(0, color=GREY, linewidth=0.8)
+        for name, arms in families.items():
+            values = [_effect(effects, arm.name(summary.varied), column) for arm in arms]
+            _draw_along(panel, axis, arms, values, looks[name])
+        _shorten_numbers(panel)
+    return figure
+
+
+def _effect(effects: Effects, arm: str, column: str) -> tuple[float, float]:
+    cell = effects.get(arm, {}).get(column)
+    return (cell["difference"], cell["high"] - cell["difference"]) if cell else (np.nan, np.nan)
+
+
+def _short_title(summary: Summary, column: str) -> str:
+    """The figure's own title says by what the users are divided."""
+    measure, part = measure_of(column)
+    return summary.title(measure).rpartition(" by ")[0] + (f": {part}" if part else "")

@@ -235,7 +235,7 @@ def test_each_replicate_draws_its_own_data_and_a_run_repeats_it(weakties, data, 
 
     effect = results.effects.set_index("measure").loc["followers_gained_by_followers[next 9%]"]
     assert effect.difference > 0 and math.isnan(effect.share)
-    assert "Who gains, by followers" in (results.folder / "report.html").read_text()
+    assert "Who gains by followers" in (results.folder / "report.html").read_text()
 
 
 def test_evaluate_takes_posts_or_a_scenario_and_judges_as_a_run_does(weakties, tmp_path):
