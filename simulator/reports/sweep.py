@@ -46,9 +46,15 @@ def report_figures(summary: Summary) -> Iterator[ReportFigure]:
         sections.setdefault(summary.described(column)["section"], []).append(column)
     steps = max(trajectory.last("step")[0] for trajectory in summary.trajectories)
 
-    gains = list(_who_gains(summary))
-    if gains:
-        sections.pop(_GAINS, None)
+    effects = dict(effect_rows(summary, EFFECTS))
+    compared = {measure_of(column)[0] for cells in effects.values() for column in cells}
+    # Those without an effect, as against a control with no lists, are drawn over time instead.
+    gains = [
+        column
+        for column in summary.measures
+        if summary.described(column)["section"] == _GAINS and measure_of(column)[0] in compared
+    ]
+    sections[_GAINS] = [column for column in sections.get(_GAINS, []) if column not in gains]
 
     if summary.axis:
         groups = {
@@ -80,7 +86,7 @@ def report_figures(summary: Summary) -> Iterator[ReportFigure]:
         caption = "More links alone change every measure. Read upwards to compare at equal links."
         figure = figures.over(summary, columns, "added")
         yield ReportFigure("by_links_added", "Against the number of links added", caption, figure)
-    yield from gains
+    yield from _who_gains(summary, effects, gains)
     if steps == 1:
         # What the one step did is a point, not a trajectory.
         sections = {name: sections[name] for name in sections if name not in OF_THE_STEP}
@@ -90,13 +96,14 @@ def report_figures(summary: Summary) -> Iterator[ReportFigure]:
             yield ReportFigure(f"{slug(title)}_over_time", f"{title}, over time", "", figure)
 
 
-def _who_gains(summary: Summary) -> Iterator[ReportFigure]:
+def _who_gains(
+    summary: Summary, effects: figures.Effects, gains: list[str]
+) -> Iterator[ReportFigure]:
     """For each choice in `record.by`."""
-    effects = dict(effect_rows(summary, EFFECTS))
     by_partition: dict[str, list[str]] = {}
-    for column in summary.measures if effects else ():
+    for column in gains:
         measure, _, partition = measure_of(column)[0].rpartition("_by_")
-        if summary.described(column)["section"] == _GAINS and measure != "users":
+        if measure != "users":
             by_partition.setdefault(f"{_GAINS} by {partition}", []).append(column)
     caption = "Each arm minus its control at the last step, with its interval."
     if summary.axis and len(effects) > len(COLOURS):
