@@ -71,7 +71,7 @@ class SocialNetwork(UserModel):
         collectors: Reporters | None = None,
         agent_reporters: Reporters | None = None,
         dataset: Dataset | None = None,
-        communities: Communities | None = None,
+        communities: Communities | Mapping[str, Any] | None = None,
         shared: Cache | None = None,
         rng: int | None = None,
         # SolaraViz takes further keywords only under this name.
@@ -80,6 +80,8 @@ class SocialNetwork(UserModel):
         _check_arguments(rng, agent_class, collectors, agent_reporters)
         if rng is not None and kwargs.get("seed") is None:
             kwargs["seed"] = int(rng)
+        if isinstance(communities, Mapping):
+            kwargs["communities"], communities = communities, None
         in_memory = {}
         sources = {"graph": graph, "posts": posts, "users": users, "test_edges": test_edges}
         for key, given in sources.items():

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from recommenders.graph import Graph, count_shared
+from recommenders.graph import Graph, count_shared, holds
 from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, rows_of, share_of
 from recommenders.links import Links
 
@@ -46,11 +46,11 @@ def _sum_over_rows(rows: Rows, values: Array, sums: Array, part: int, parts: int
 
 
 def embeddedness(graph: Graph, links: Links) -> Array:
-    """For links that `graph` lacks: the share of their ends' other neighbours that both have."""
+    """For each link, the share of its ends' other neighbours in `graph` that both have."""
     neighbours, degrees = graph.neighbours("both"), graph.degrees("both")
     shared = count_shared(neighbours, links)
-    # Where the link is returned, each end is the other's neighbour.
-    themselves = 2 * graph.has(links.reversed())
+    # Where the two are linked already, each is the other's neighbour.
+    themselves = 2 * holds(rows_of(neighbours), links)
     either = degrees[links.sources] + degrees[links.targets] - shared - themselves
     return shared / np.maximum(either, 1)
 

@@ -1,6 +1,6 @@
 """Hashtags that say more about how the data was collected than about what users read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -14,10 +14,15 @@ _LARGE_SHARE = 0.3
 _FEWEST_POSTS = 50
 
 
+def as_hashtags(words: Iterable[str]) -> set[str]:
+    """Typed ones, in the form that those of files have."""
+    return {folded(word.strip().lstrip("#＃")) for word in words} - {""}
+
+
 def without_ignored_hashtags(population: Population, ignored: Sequence[str]) -> Population:
     """With a note of those, and of any other that is on a large share of the posts."""
     corpus, provenance = population.corpus, population.provenance
-    names = sorted({folded(name.strip().lstrip("#＃")) for name in ignored})
+    names = sorted(as_hashtags(ignored))
     if corpus is None:
         if names:
             raise InputError("data.ignore_hashtags is set, but the data has no posts.")

@@ -80,7 +80,7 @@ class Spread:
         )
 
     def measures(self) -> dict[str, float]:
-        """Of the population."""
+        """Of what the population read. Rules may see these, so none tells of real reposts."""
         counts, knows_any = self.counts, self._knows_any
         authors = self._authors_of(self.due.published) | (counts.of_author > 0)
         return {
@@ -91,7 +91,6 @@ class Spread:
             "diversity": 1 - gini(counts.users_of_hashtag),
             "diversity_receptions": 1 - gini(counts.receptions_of_hashtag),
             "diversity_authors": 1 - gini(counts.of_author[authors & self.graph.present]),
-            "reposts_carried": self._reposts_carried(),
             "receptions": int(counts.received.sum()),
         }
 
@@ -109,6 +108,18 @@ class Spread:
             "reader_hashtags": np.where(linked, counts.hashtags, np.nan),
         }
         return {name: read_only(array) for name, array in values.items()}
+
+    def reposts_carried(self) -> float:
+        """The share of real reposts, whatever the readers' attention or the agents' choices."""
+        corpus, published = self.corpus, self.due.published
+        if self.attention == Attention() and not self.has_chosen_reposts:
+            carried = self._relays.counts.sum()
+        else:
+            posts = np.flatnonzero(published & (corpus.reposter_counts > 0))
+            carried = count_carried(
+                rows_of(self.graph.followers), corpus.authors, rows_of(corpus.reposters), posts
+            )
+        return share(carried, corpus.reposter_counts[published].sum())
 
     def known_hashtags(self, user: int) -> set[str]:
         return self.corpus.hashtags_of(user, self.due.written, self._knowing)
@@ -185,18 +196,6 @@ class Spread:
         wrote = np.zeros(self.graph.user_count, bool)
         wrote[self.corpus.authors[posts & self.corpus.has_tags]] = True
         return wrote
-
-    def _reposts_carried(self) -> float:
-        """Whatever the readers' attention, and whatever agents choose."""
-        corpus, published = self.corpus, self.due.published
-        if self.attention == Attention() and not self.has_chosen_reposts:
-            carried = self._relays.counts.sum()
-        else:
-            posts = np.flatnonzero(published & (corpus.reposter_counts > 0))
-            carried = count_carried(
-                rows_of(self.graph.followers), corpus.authors, rows_of(corpus.reposters), posts
-            )
-        return share(carried, corpus.reposter_counts[published].sum())
 
     @cached_property
     def _sources(self) -> Sources:

@@ -54,10 +54,11 @@ def evaluate(
 ) -> Evaluation:
     """Compare recommenders on whatever a run reads.
 
-    `edges` is a network or a file of posts, a data set's name, a NetworkX graph or a frame. It may
-    also be a scenario, which then gives the data and whatever else is not stated here. Without
-    `test` links the network is cut at `start`, by default after 80% of its links. `users` may give
-    a `community` for each `user`, and `data` any other key of a scenario's [data] table.
+    `edges` is a file of links or of posts, a data set's name, a NetworkX graph or a frame of links;
+    a frame of posts goes in `posts`. It may also be a scenario, which then gives the data and
+    whatever else is not stated here. Without `test` links the network is cut at `start`, by
+    default after 80% of its links. `users` may give a `community` for each `user`, and `data` any
+    other key of a scenario's [data] table.
     `progress` hears what is being done, and `note` what was read and assumed.
     """
     scenario = _scenario_in(edges)

@@ -20,7 +20,7 @@ class Readers(Collector):
     name = "readers"
     section = "What a reader reads"
     place = 5
-    depends_on = ("spread",)
+    depends_on = ("spread", "graph")
     measures: ClassVar = {
         "reader_novelty": Measure(
             "A reader's novelty",
@@ -42,9 +42,11 @@ class Readers(Collector):
 
 
 def reading_by_user(model: "ModelState") -> Mapping[str, Array]:
-    if model.spread:
-        return model.spread.by_reader
-    return dict.fromkeys(Readers.measures, np.full(model.graph.user_count, np.nan))
+    if model.spread is None:
+        return dict.fromkeys(Readers.measures, np.full(model.graph.user_count, np.nan))
+    # An agent may have left since it read.
+    present, values = model.graph.present, model.spread.by_reader
+    return {name: np.where(present, values[name], np.nan) for name in values}
 
 
 class Reading(Collector):
@@ -79,4 +81,7 @@ class Reading(Collector):
     }
 
     def collect(self, model: "ModelState") -> Row:
-        return model.spread.measures() if model.spread else dict.fromkeys(self.measures, math.nan)
+        row = dict.fromkeys(self.measures, math.nan)
+        if model.spread is None:
+            return row
+        return row | model.spread.measures() | {"reposts_carried": model.spread.reposts_carried()}

@@ -169,6 +169,8 @@ def write_sweep_report(results: Results) -> None:
             without_lists=arms_without_lists(results.manifest),
             manifest=results.manifest,
             summary=summary,
+            data_follows_seed=results.manifest["scenario"]["data"]["seed"] is None
+            and "data.seed" not in summary.keys,
             describe=describe,
             control=_common_to_controls(summary.design["arms"]),
             effect_text=effect_text,

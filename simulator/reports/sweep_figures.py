@@ -201,13 +201,17 @@ def effects_by_part(summary: Summary, effects: Effects, columns: Sequence[str]) 
     figure, axes = _panels([_short_title(summary, measure) for measure in measures], looks, "")
     offsets = np.linspace(-0.4, 0.4, len(effects) + 2)[1:-1]
     names = [textwrap.fill(part, 9, max_lines=2, placeholder="…") for part in parts]
+    is_crowded = len(parts) > 4
+    if not is_crowded:
+        sizes = (_size(summary, f"{measures[0]}[{part}]") for part in parts)
+        names = [f"{name}\n{size}" for name, size in zip(names, sizes, strict=True)]
     for panel, measure in zip(axes, measures, strict=True):
         panel.axhline(0, color=GREY, linewidth=0.8)
         for offset, name in zip(offsets, effects, strict=True):
-            values = [_effect(effects, name, f"{measure}[{part}]") for part in parts]
+            values = [_effect(summary, effects, name, f"{measure}[{part}]") for part in parts]
             across = np.arange(len(parts)) + offset
             panel.errorbar(across, *np.array(values).T, elinewidth=1, **looks[name])
-        panel.set_xticks(range(len(parts)), names, fontsize=7.5, rotation=90 * (len(parts) > 4))
+        panel.set_xticks(range(len(parts)), names, fontsize=7, rotation=90 * is_crowded)
         panel.set_xlim(-0.5, len(parts) - 0.5)
         panel.grid(visible=False, axis="x")
     return figure
@@ -216,22 +220,34 @@ def effects_by_part(summary: Summary, effects: Effects, columns: Sequence[str]) 
 def effects_along_axis(summary: Summary, effects: Effects, columns: Sequence[str]) -> Figure:
     """For more arms than colours: a panel for each measure and part, against the swept number."""
     axis, (families, looks) = str(summary.axis), _families(summary)
-    figure, axes = _panels([_short_title(summary, column) for column in columns], looks, axis)
+    titles = [
+        f"{_short_title(summary, column)}: {measure_of(column)[1]}, {_size(summary, column)}"
+        for column in columns
+    ]
+    figure, axes = _panels(titles, looks, axis)
     for panel, column in zip(axes, columns, strict=True):
         panel.axhline(0, color=GREY, linewidth=0.8)
         for name, arms in families.items():
-            values = [_effect(effects, arm.name(summary.varied), column) for arm in arms]
+            values = [_effect(summary, effects, arm.name(summary.varied), column) for arm in arms]
             _draw_along(panel, axis, arms, values, looks[name])
         _shorten_numbers(panel)
     return figure
 
 
-def _effect(effects: Effects, arm: str, column: str) -> tuple[float, float]:
+def _effect(summary: Summary, effects: Effects, arm: str, column: str) -> tuple[float, float]:
+    """Nothing for a part that only one of several replicates has: it would look the surest."""
     cell = effects.get(arm, {}).get(column)
-    return (cell["difference"], cell["high"] - cell["difference"]) if cell else (np.nan, np.nan)
+    if not cell or cell["replicates"] == 1 < summary.design["replicates"]:
+        return np.nan, np.nan
+    return cell["difference"], cell["high"] - cell["difference"]
 
 
 def _short_title(summary: Summary, column: str) -> str:
     """The figure's own title says by what the users are divided."""
-    measure, part = measure_of(column)
-    return summary.title(measure).rpartition(" by ")[0] + (f": {part}" if part else "")
+    return summary.described(column)["title"].rpartition(" by ")[0]
+
+
+def _size(summary: Summary, column: str) -> str:
+    """Users with equal values stay together, so a band's name need not be its share."""
+    users = "users_by_" + column.partition("_by_")[2]
+    return f"n={np.nanmean([arm.last(users)[0] for arm in summary.trajectories]):,.0f}"

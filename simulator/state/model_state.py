@@ -95,7 +95,7 @@ class ModelState(mesa.Model):
         graph, count = dataset.graph, dataset.graph.user_count
         self.dataset, self.post_schedule = dataset, schedule
         self.user_rows = People(graph.labels, graph.present)
-        self.post_store = Posts(dataset, schedule)
+        self.post_store = Posts(dataset, schedule, self.settings.data.ignore_hashtags)
         self.history = History()
         self._cache = Cache()
         self._clock, self._steps_done = Clock(dataset, schedule.bounds), 0

@@ -12,7 +12,7 @@ from recommenders import Corpus, InputError
 from recommenders.kernels.compiled import Array
 from recommenders.posts import PostsSoFar, incidence
 from simulator.data.dataset import Dataset
-from simulator.data.posts.items import folded
+from simulator.data.hashtags import as_hashtags
 from simulator.diffusion.schedule import Publication, Reposted, Schedule
 from simulator.state.cache import Cache
 
@@ -25,12 +25,13 @@ class Draft(NamedTuple):
 
 
 class Posts:
-    def __init__(self, dataset: Dataset, schedule: Schedule) -> None:
+    def __init__(self, dataset: Dataset, schedule: Schedule, ignored: Iterable[str]) -> None:
         self.corpus = dataset.corpus
         """All the real posts, the later ones too, and after them those that agents wrote."""
         self.so_far = dataset.graph.posts_so_far
         """What lies before the present. It is replaced whenever that changes."""
         self._schedule, self._concealed = schedule, dataset.concealed
+        self._ignored = as_hashtags(ignored)
         self._real_count = len(dataset.corpus or ())
         self._drafts: list[Draft] = []
         self._serial, self._cache = 0, Cache()
@@ -43,7 +44,7 @@ class Posts:
             raise InputError(
                 f"a post's hashtags and text must be text, not {hashtags!r}, {text!r}."
             )
-        tags = sorted({folded(word.strip().lstrip("#＃")) for word in words} - {""})
+        tags = sorted(as_hashtags(words) - self._ignored)
         self._serial += 1
         while self.corpus is not None and f"written {self._serial}" in self.corpus.ids:
             self._serial += 1

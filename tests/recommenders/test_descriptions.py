@@ -65,7 +65,7 @@ def test_components_of_sparse_networks_agree_with_networkx(seed, density, direct
 
 @given(networks())
 def test_embeddedness_is_the_jaccard_coefficient_of_the_other_neighbours(network):
-    graph, pairs = Graph.from_networkx(network), list(nx.non_edges(network))
+    graph, pairs = Graph.from_networkx(network), list(combinations(network, 2))
     ends = np.array([list(map(graph.labels.get_loc, pair)) for pair in pairs], int).reshape(-1, 2)
     for pair, value in zip(pairs, embeddedness(graph, Links(*ends.T)), strict=True):
         apart = network.to_undirected()

@@ -17,10 +17,12 @@ from tests.recommenders.test_descriptions import approx, mean
 from tests.simulator.test_diffusion import readers_of, tags_of
 from tests.simulator.test_present import CUT, EARLY, world
 from weakties import (
+    Acceptance,
     Collector,
     DataSettings,
     InputError,
     SocialNetwork,
+    UserAgent,
     describe,
     evaluate,
     load_scenario,
@@ -259,3 +261,66 @@ def test_evaluate_takes_posts_or_a_scenario_and_judges_as_a_run_does(weakties, t
     refused = weakties("evaluate", "study.toml", "--out", "posts.csv", "--overwrite")
     assert refused.status == 2 and "is an input" in refused.err
     assert "at least one recommender" in weakties("evaluate", "posts.csv").err
+
+
+def test_those_who_leave_after_reading_are_in_no_mean_over_readers():
+    class Leaver(UserAgent):
+        def step(self):
+            if self.model.steps == 2 and self.label.endswith(("1", "2")):
+                self.remove()
+
+    network = random_network(1, 30, 0.15)
+    options = {"recommender": "none", "steps": 3, "record": {"users": True}}
+    model = SocialNetwork(
+        seed=1, graph=network, posts=random_posts(1, network, 80), agent_class=Leaver, **options
+    )
+    model.run_model()
+    means = model.user_metrics.groupby("step")[READERS].mean()
+    np.testing.assert_allclose(model.metrics[READERS], means)
+    assert means.reader_hashtags[1] != means.reader_hashtags[2]
+
+
+def test_an_ignored_hashtag_is_taken_off_what_agents_write():
+    network = random_network(1, 30, 0.15)
+    data = {"graph": network, "posts": random_posts(1, network), "data": {"ignore_hashtags": "a"}}
+    model = SocialNetwork(seed=1, communities={"smallest": 0}, **data)
+    model.user("u1").post("#A fresh")
+    model.step()
+    assert "fresh" in model.corpus.hashtags and "a" not in model.corpus.hashtags
+
+
+def test_what_a_rule_sees_of_reading_tells_nothing_of_reposts_that_nobody_read():
+    seen = []
+
+    class Curious(Acceptance):
+        def choose(self, model, lists):
+            seen.append(model.spread and model.spread.measures())
+            return np.zeros_like(lists.filled)
+
+    rows = [("1", "a", 10, "", "x"), ("2", "a", 20, "", "y"), ("3", "b", 30, "1", "")]
+    for more in ([], [("4", "c", 40, "1", "")]):
+        columns = ["post_id", "user", "timestamp", "repost_of", "hashtags"]
+        SocialNetwork(
+            {"steps": 2, "recommender": "random", "diffusion": {"schedule": "timeline"}},
+            seed=1,
+            graph=nx.DiGraph(["ba", "dc"]),
+            posts=pd.DataFrame(rows + more, columns=columns),
+            acceptance=Curious(),
+        ).run_model()
+    assert seen[1]["receptions"] and seen[1] == pytest.approx(seen[3], nan_ok=True)
+
+
+def test_seeds_may_be_added_to_a_sweep_whose_data_they_draw(tmp_path):
+    scenario = {"steps": 1, "data": {"synthetic": {"users": 60, "links": 4}}}
+    options = {"out": tmp_path, "workers": 1}
+    small = {"sweep.replicates": 1, "sweep.beside_random": False}
+    sweep(scenario, small | {"sweep.seed": [10]}, **options)
+    assert sweep(scenario, small | {"sweep.seed": [1, 10]}, **options).manifest["runs"] == 2
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+def test_a_report_says_whether_its_intervals_cover_the_drawing_of_data(tmp_path, seed):
+    data = {"synthetic": {"users": 60, "links": 4}} | ({} if seed is None else {"seed": seed})
+    results = sweep({"data": data}, SMALL | {"record.by": []}, out=tmp_path, workers=1)
+    report = (results.folder / "report.html").read_text()
+    assert ("variation: any random split" in report) == (seed is None)

@@ -98,7 +98,10 @@ def test_the_users_who_came_and_went_are_read_back(stored):
 
 def test_in_format_1_later_users_are_there_from_the_start(tmp_path):
     """Its communities were found among all the users, and an export must find the same."""
-    links = nx.to_pandas_edgelist(random_network(1, 200, 0.01)).drop(columns="weight")
+    # Each pair is under 0.2% of the users, which format 1 does not merge.
+    star_and_pairs = nx.disjoint_union_all([nx.star_graph(1100), *[nx.path_graph(2)] * 15])
+    parts = [nx.relabel_nodes(star_and_pairs, str), random_network(1, 200, 0.04)]
+    links = pd.concat(map(nx.to_pandas_edgelist, parts))[["source", "target"]][:2400]
     links.assign(time=range(len(links))).to_csv(tmp_path / "edges.csv", index=False)
     results = run(
         None, {"data.start": 0.5, "steps": 0}, graph=tmp_path / "edges.csv", out=tmp_path / "out"
@@ -114,5 +117,6 @@ def test_in_format_1_later_users_are_there_from_the_start(tmp_path):
     start.add_nodes_from(links.stack())
     graph = Graph.from_networkx(start)
     found = Communities.detect(graph, seed=1, smallest=0)
+    assert found.count > Communities.detect(graph, seed=1).count
     expected = dict(zip(graph.labels, (found.names[each] for each in found.of_user), strict=True))
     assert dict(nx.read_graphml(tmp_path / "start.graphml").nodes(data="community")) == expected

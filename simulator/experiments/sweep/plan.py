@@ -54,8 +54,12 @@ class Datasets:
     def digest(self, scenario: Scenario) -> str:
         """Of a run's data, once that of any seed has been loaded."""
         first = self._first[scenario.data]
-        content = self._digests[first.settings]
-        return identity.digest([content, scenario.seeded_data.seed]) if first.is_drawn else content
+        if not first.is_drawn:
+            return self._digests[first.settings]
+        # One draw stands for the data, whichever seeds the sweep has.
+        if (sample := scenario.data.seeded(0)) not in self._digests:
+            self._read(sample)
+        return identity.digest([self._digests[sample], scenario.seeded_data.seed])
 
     def _read(self, settings: DataSettings) -> Dataset:
         dataset = load_dataset(settings, **self._in_memory)

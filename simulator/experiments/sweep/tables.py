@@ -123,7 +123,12 @@ def _effects(
     sweep: dict[str, Any], described: dict[str, Any], metrics: pd.DataFrame, random: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
     measures, arms = measure_columns(sweep, metrics), sweep["arms"]
-    lasting = [m for m in measures if described[measure_of(m)[0]]["section"] not in OF_THE_STEP]
+    lasting = [
+        column
+        for column in measures
+        if described[measure_of(column)[0]]["section"] not in OF_THE_STEP
+        and not column.startswith(("ndcg_by_", "exposure_by_"))
+    ]
     curves, twins = (curves_by_arm(sweep, table, measures) for table in (metrics, random))
     parts: dict[str, list[pd.DataFrame]] = {
         file: [] for file in (EFFECTS, EQUAL_LINKS, BESIDE_RANDOM)
