@@ -31,6 +31,7 @@ PUBLISHED = {
     "facebook/facebook_combined.txt.gz": "facebook/facebook_combined.txt.gz",
     "collegemsg/CollegeMsg.txt.gz": "collegemsg/CollegeMsg.txt.gz",
 }
+NLP = ["follows.csv", "posts.csv.gz"]
 # CI runs the first itself. The others start servers, time things, or redraw the manual.
 NOT_RUN_HERE = ("pytest", "SOLARA_", "dask ", "python -m benchmarks", "python docs/")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -73,7 +74,7 @@ def run_command(line, weakties):
         return
     program, *words = shlex.split(line, comments=True)
     assert program == "weakties", line
-    if REAL_DATA.is_dir() or not any(word.split("=")[-1] in NAMED for word in words):
+    if REAL_DATA.is_dir() or not any(word.split("=")[-1] in [*NAMED, *NLP] for word in words):
         with own_scheduler(made_small(words)) as arguments:
             outcome = weakties(*arguments)
         assert outcome.status == 0, f"{line}\n{outcome.err}"
@@ -87,6 +88,8 @@ def test_the_page_runs(page, weakties, cache, monkeypatch):
     # The page's own tests drive a real server.
     monkeypatch.setattr("simulator.web.server.serve", lambda world, listener: None)
     random_posts(0, [f"u{user}" for user in range(200)], 400).to_csv("posts.csv", index=False)
+    for name in NLP if REAL_DATA.is_dir() and page.name == "weak-ties.md" else ():
+        shutil.copyfile(REAL_DATA / "nlp2021" / name, name)
     namespace = {"__name__": "snippet"}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         assert language in ("sh", "python", "toml", "text")
