@@ -37,7 +37,7 @@ def with_synthetic_posts(
             communities = Communities.given(population.users["community"])
         else:
             graph = Graph.from_links(population.labels, links, directed)
-            communities = Communities.detect(graph, seed)
+            communities = Communities.detect(graph, seed, smallest=0)
         corpus = draw_posts(links, directed, communities.of_user, settings, seed)
         notes.append(posts_note(corpus))
         synthetic = "the network and the posts" if "network" in synthetic else "the posts"
