@@ -30,10 +30,12 @@ def degree_assortativity(graph: Graph) -> float:
         return math.nan
     links = followees.sum()
     x, y = (degree - degree @ degree / links for degree in (followees, followers))
-    spread = math.sqrt((followees * x**2).sum() * (followers * y**2).sum())
     sums = np.empty(graph.user_count)
     in_parallel(_sum_over_rows, rows_of(graph.follows), y, sums)
-    return float((x * sums).sum() / spread) if spread else math.nan
+    # Rows without links would add nothing, but their number would change the rounding.
+    terms = (followees * x**2, followers * y**2, x * sums)
+    xx, yy, xy = (term[graph.linked].sum() for term in terms)
+    return float(xy / math.sqrt(xx * yy)) if xx * yy else math.nan
 
 
 @kernel
