@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import hashlib
+import io
 import lzma
 import re
 import tarfile
@@ -15,11 +16,12 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal
 
 from recommenders import InputError
+from simulator.data.workbooks import sheet_as_text
 
 Format = Literal["parquet", "xml", "json", "pajek", "gml", "gdf", "delimited"]
 
 MOST_BYTES = 16 << 30
-"""Of text that is read whole. Parquet and the platforms' JSON Lines have no such limit."""
+"""Of text that is read whole. Parquet and JSON Lines have no such limit."""
 
 _COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
@@ -49,6 +51,19 @@ _UNREAD_NETWORKS = {
     "a graph as JSON": rb'\s*\{[^{]*"(multigraph"\s*:|nodes"\s*:\s*\[|elements"\s*:\s*\{)',
     "graph6 or sparse6": rb">>(di)?(graph|sparse)6<<",
     "graph-tool's format": rb"\xe2\x9b\xbe gt",
+}
+_UNREAD_TABLES = {
+    "packed with Zstandard": rb"\x28\xb5\x2f\xfd",
+    "packed twice": rb"PK\x03\x04|\x1f\x8b",
+    "a 7z or RAR archive": rb"7z\xbc\xaf|Rar!\x1a",
+    "an SQLite database": rb"SQLite format 3\0",
+    "R's own format": rb"RD[XAB]\d\n|X\n\0\0",
+    "a Feather or Arrow file": rb"ARROW1\0|FEA1\0",
+    "a Python pickle": rb"\x80[\x02-\x05]",
+    "a NumPy, MATLAB or HDF5 file": rb"\x93NUMPY|MATLAB \d\.\d MAT|\x89HDF",
+    "a Stata or SPSS file": rb"<stata_dta>|\$FL[23]@",
+    "a PDF": rb"%PDF-",
+    "a pointer of Git LFS, and not the data": rb"version https://git-lfs",
 }
 _UNREAD_ENDINGS = {
     ".adjlist": "an adjacency list",
@@ -88,9 +103,14 @@ def _unpacked(file: IO[bytes], path: Path, stack: ExitStack) -> IO[bytes]:
         if re.match(magic, opening):
             file = stack.enter_context(library.open(file))
             opening = _peek(file)
+    if opening.startswith(b"\xd0\xcf\x11\xe0"):
+        return io.BytesIO(sheet_as_text(path, file.read()))
     if opening.startswith(b"PK\x03\x04"):
         archive = stack.enter_context(zipfile.ZipFile(file))
         names = [name for name in archive.namelist() if not name.endswith("/")]
+        if "[Content_Types].xml" in names or "content.xml" in names:
+            file.seek(0)
+            return io.BytesIO(sheet_as_text(path, file.read()))
         try:
             return stack.enter_context(archive.open(_data_file(path, names)))
         except RuntimeError as error:
@@ -109,8 +129,6 @@ def _peek(file: IO[bytes]) -> bytes:
 
 
 def _data_file(path: Path, names: list[str]) -> str:
-    if "[Content_Types].xml" in names or "content.xml" in names:
-        raise InputError(f"{path} is a workbook. Save the sheet as CSV UTF-8.")
     names = [name for name in names if not _NOT_DATA.search(name)]
     # KONECT's archives call their links out.NAME.
     names = [name for name in names if PurePosixPath(name).match("out.*")] or names
@@ -131,6 +149,11 @@ def format_of(path: Path) -> Format:
         raise InputError(
             f"{path} is {name}, which is not read. Save the network as an edge list or GraphML."
         )
+    for name, start in _UNREAD_TABLES.items():
+        if re.match(start, opening):
+            raise InputError(f"{path} is {name}. That is not read: give it as CSV or Parquet.")
+    if opening.startswith(b"window.YTD."):
+        raise InputError(f"{path} is from a personal Twitter archive: one author, and no network.")
     found = (kind for kind, start in _OPENINGS.items() if re.match(start, opening, re.IGNORECASE))
     is_named_json = {".json", ".jsonl", ".ndjson"} & {end.lower() for end in path.suffixes[-1:]}
     kind: Format | None = next(found, "json" if is_named_json else None)

@@ -12,19 +12,19 @@ from recommenders.posts import Corpus
 from recommenders.structure.mixing import reciprocity
 from simulator.data.files import format_of
 from simulator.data.loading import load_population, starting
-from simulator.data.population import NoLinksError, read_users
-from simulator.data.posts.platforms import platform_of
+from simulator.data.population import NoLinksError
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.ids import number_together, read_ids
-from simulator.data.tabular.layouts import CONTENT, EDGES, POSTS, USERS
+from simulator.data.tabular.layouts import recognise
+from simulator.data.tabular.schemas import CONTENT, EDGES, POSTS, USERS
 from simulator.data.tabular.sources import header_of
-from simulator.data.users import users_frame
+from simulator.data.users import read_users, users_frame
 
 
 def describe(settings: DataSettings, **in_memory: Any) -> list[str]:
     """What was read, dropped and assumed, and what a run would start from: a line each."""
     if list(settings.files()) == ["users"] and not (settings.dataset or in_memory):
-        table = read_users(settings.users, settings)
+        table = read_users(settings.users, settings, needs_groups=False)
         names, (users,) = number_together([read_ids(table, "user", required=True)])
         users_frame([(table, users)], len(names))
         return [*table.notes, f"{len(names):,} users."]
@@ -61,16 +61,18 @@ def carried_reposts(graph: Graph, corpus: Corpus) -> tuple[int, int]:
 
 def key_for(path: Path, settings: DataSettings) -> str:
     """Whether a file is `posts`, `users` or `edges`, by its format or else its columns."""
-    if platform_of(path):
-        return "posts"
-    if format_of(path) in ("xml", "gml", "pajek", "gdf"):
+    if format_of(path) not in ("parquet", "json", "delimited"):
         return "edges"
-    edges, posts, users = (
-        layout.with_mapping(settings.columns) for layout in (EDGES, POSTS, USERS)
-    )
+    edges, posts, users = (each.with_mapping(settings.columns) for each in (EDGES, POSTS, USERS))
+    header = header_of(path, posts)
+    if recognise("posts", header).name:
+        return "posts"
     if edges.evidence(header_of(path, edges)):
         return "edges"
-    if posts.named(header_of(path, posts)).keys() & set(CONTENT):
+    if posts.candidates(header).keys() & set(CONTENT):
         return "posts"
-    is_described = {"group", "community"} & (users.named(header_of(path, users)).keys())
-    return "users" if is_described else "edges"
+    header = header_of(path, users)
+    roles = users.candidates(header)
+    is_paired = roles.get("handle") not in (None, roles.get("user"))
+    is_users = is_paired or roles.keys() & {"group", "community"} or recognise("users", header).name
+    return "users" if is_users else "edges"

@@ -56,6 +56,8 @@ def load_population(
     posts: Any = None,
     users: Any = None,
     test_edges: Any = None,
+    reposts: Any = None,
+    mentions: Any = None,
 ) -> Population:
     """What is given in memory takes the place of that file.
 
@@ -63,6 +65,7 @@ def load_population(
     Outside a run, an unset `seed` is 0.
     """
     in_memory = {"edges": graph, "posts": posts, "test_edges": test_edges, "users": users}
+    in_memory |= {"reposts": reposts, "mentions": mentions}
     return without_ignored_hashtags(_population(settings, in_memory), settings.ignore_hashtags)
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from recommenders import InputError
 from recommenders.kernels.compiled import Array
 from simulator.data.tabular.ids import Ids
-from simulator.data.tabular.layouts import listed
+from simulator.data.tabular.schemas import listed
 from simulator.data.tabular.table import Table
 
 
@@ -45,7 +45,8 @@ def check_match(names: pa.Array, part: Members, whole: Members) -> None:
         raise InputError(
             f"the ids in {part.table.source} do not match those in {whole.table.source}: "
             f"{shared:,} of {part.has.sum():,} are in both. The first has {listed(theirs)}, and "
-            f"the second {listed(others)}. Ids are compared exactly, as text."
+            f"the second {listed(others)}. Ids are compared exactly, as text. Where one has "
+            "handles and the posts have ids, set data.handles to true."
         )
     part.table.note(
         f"{len(theirs):,} of its {part.has.sum():,} users are not in {whole.table.name}, "

@@ -1,5 +1,6 @@
 """Reading each input, and joining them into one Population."""
 
+import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -17,15 +18,17 @@ from simulator.data.files import checksum
 from simulator.data.matching import Members, check_match, note_lookalikes
 from simulator.data.networks.edges import Network
 from simulator.data.networks.sources import read_network
+from simulator.data.posts.handles import pairs_in
 from simulator.data.posts.interactions import corpus_and_links, first_appearances
 from simulator.data.posts.rows import read_posts
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import Ids, as_index, number_together, read_ids
-from simulator.data.tabular.layouts import USERS, listed
-from simulator.data.tabular.sources import read_table
+from simulator.data.tabular.ids import Ids, as_index, number_together
+from simulator.data.tabular.schemas import choices, listed
 from simulator.data.tabular.table import Table
 from simulator.data.tabular.times import span
-from simulator.data.users import users_frame
+from simulator.data.users import read_users, users_frame, users_of
+
+_OF_A_TIME = r"(?i)(?<![a-z])(date|time)|(date|time|_at)$"
 
 
 class NoLinksError(InputError):
@@ -55,14 +58,20 @@ def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
     }
     tables = {key: network.table for key, network in networks.items()}
     ids = {key: [each.nodes, each.sources, each.targets] for key, each in networks.items()}
-    if posts := "posts" in sources and read_posts(sources["posts"], settings):
-        tables["posts"] = posts.table
-        ids["posts"] = [posts.users, posts.repost_of_users, posts.mentions.ids]
+    described, posts = None, None
     if "users" in sources:
-        tables["users"] = read_users(sources["users"], settings)
-        ids["users"] = [read_ids(tables["users"], "user", required=True)]
+        described = read_users(sources["users"], settings, needs_groups="posts" not in sources)
+    if "posts" in sources:
+        pairs = set() if described is None else pairs_in(described)
+        posts, read = read_posts(sources, settings, pairs)
+        tables |= read
+        ids["posts"] = [posts.users, posts.repost_of_users, posts.mentions.ids]
+    elif side := sources.keys() & {"reposts", "mentions"}:
+        raise InputError(f"`{side.pop()}` refers to posts. Give those as `posts`.")
     network = networks.get("edges")
     main = "edges" if network else "posts"
+    if described is not None:
+        tables["users"], ids["users"] = described, [users_of(described, ids[main])]
     names, numbers = _number_users(ids, tables, main)
 
     directed = settings.directed
@@ -75,8 +84,17 @@ def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
     if posts:
         corpus, links["posts"] = corpus_and_links(posts, len(names), *numbers["posts"])
         first_posts = first_appearances(posts, len(names), *numbers["posts"])
-    for key in links.keys() & {main, "test_edges"}:
-        tables[key].count((links[key].sources == links[key].targets).sum(), "self-links, dropped")
+    for key in sorted(links.keys() & {main, "test_edges"}):
+        loops, table = (links[key].sources == links[key].targets).sum(), tables[key]
+        # Threads and NodeXL's own posts make many, and a network of nothing else is refused below.
+        is_usual = key == "posts" or table.layout.has_self_links or loops == len(links[key])
+        remedy = "Check `source` and `target` under [data.columns]"
+        table.lose(loops, 2 * loops if is_usual else len(links[key]), "self-links, dropped", remedy)
+    if links[main].times is None and settings.start not in (None, 1.0):
+        _refuse_unread_times(tables[main])
+    losses = [loss for table in tables.values() for loss in table.losses]
+    if losses and not settings.allow_loss:
+        raise InputError(f"{losses[0]}. To go on without them, set data.allow_loss to true.")
     if (links[main].sources == links[main].targets).all():
         hint = (
             "" if network else " It has no reposts or mentions of others: add a network as `edges`."
@@ -85,11 +103,11 @@ def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
         error.notes = tables[main].notes
         raise error
 
-    described = [(tables["users"], numbers["users"][0])] if "users" in tables else []
+    attributes = [] if described is None else [(described, numbers["users"][0])]
     if network and network.attributes is not None:
-        described.insert(0, (network.attributes, numbers["edges"][0]))
+        attributes.insert(0, (network.attributes, numbers["edges"][0]))
         tables = {"nodes": network.attributes} | tables
-    users = users_frame(described, len(names))
+    users = users_frame(attributes, len(names))
     _check_mapping(settings, list(tables.values()))
     notes = [note for table in tables.values() for note in table.notes]
     notes.append(
@@ -115,7 +133,7 @@ def _number_users(
     names, numbered = number_together(column for columns in ids.values() for column in columns)
     numbers = {key: [numbered.pop(0) for _ in columns] for key, columns in ids.items()}
     note_lookalikes(names, tables[main])
-    for key in [key for key in tables if key != main]:
+    for key in [key for key in ids if key != main]:
         # Mentions spread nothing: it is the authors who must be in the network.
         columns = numbers[key][:2] if key == "posts" else numbers[key]
         whole = Members.of(tables[main], len(names), *numbers[main])
@@ -123,14 +141,12 @@ def _number_users(
     return names, numbers
 
 
-def read_users(source: Any, settings: DataSettings) -> Table:
-    table = read_table(source, "users", USERS, settings)
-    if len(table.columns) == 1 and table.spare:
-        raise InputError(
-            f"{table.source} has no column `group` or `community`. Say which is one under "
-            f"[data.columns], like group = {table.spare[0]!r} or community = {table.spare[0]!r}."
-        )
-    return table
+def _refuse_unread_times(table: Table) -> None:
+    """Without times, the cut is random. That is no default for data that seems to have them."""
+    unread = [str(name) for name in table.spare if re.search(_OF_A_TIME, str(name))]
+    if unread and "timestamp" not in table.mapped:
+        remedy = choices({"timestamp": [*unread, ""]})
+        raise InputError(f"{table.source}: '{unread[0]}' may hold the times to cut at. {remedy}")
 
 
 def _check_mapping(settings: DataSettings, tables: list[Table]) -> None:

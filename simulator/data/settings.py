@@ -16,7 +16,7 @@ Column = str | int | None
 
 
 class Columns(Settings):
-    """What your files call our columns: a name, or a position counted from 1."""
+    """What your files call our columns: a name, a position counted from 1, or "" for none."""
 
     source: Column = None
     """In a network: who follows."""
@@ -26,10 +26,14 @@ class Columns(Settings):
     """In a network: the link's weight."""
     timestamp: Column = None
     """When a link was made, or a post written."""
+    time_of_day: Column = None
+    """The time, where `timestamp` holds only the date."""
     post_id: Column = None
     """The post's own id."""
     user: Column = None
     """The post's author, and the id in the users table."""
+    handle: Column = None
+    """The name by which text mentions that user, where `user` is an id."""
     repost_of: Column = None
     """The id of the post that this one reposts."""
     repost_of_user: Column = None
@@ -50,13 +54,17 @@ class DataSettings(Settings):
     """Where the users, links and posts come from. With no source, they are generated."""
 
     posts: Path | None = None
-    """A table of posts, or JSON Lines from Twitter's API or Bluesky's Jetstream."""
+    """A table of posts, or what a platform's API or a collecting tool wrote."""
+    reposts: Path | None = None
+    """A table beside `posts` of which post, or which user, reposts which post."""
+    mentions: Path | None = None
+    """A table beside `posts` of which post mentions which user."""
     edges: Path | None = None
     """The network, as an edge list or a graph file. Without it, the posts' interaction network."""
     test_edges: Path | None = None
     """Links that really formed later, for accuracy."""
     users: Path | None = None
-    """A table of `user`, and optionally `group` and `community`."""
+    """A table of `user`, with its `group`, `community` or `handle`."""
     dataset: str | None = None
     """A named data set, downloaded on first use."""
     synthetic: SyntheticSettings | None = None
@@ -78,13 +86,15 @@ class DataSettings(Settings):
     header: bool | None = None
     """Whether an edge list's first row names its columns. Unset: told from the row itself."""
     whole_ids: bool = False
-    """Take a cell like `ann bo` in an edge list for one id, even where it looks like a list."""
+    """Take each cell of an edge list for one id, even if it looks like a list or another kind."""
     positive_only: bool = False
     """Drop the links whose weight or sign is 0 or less, as in a network of trust and distrust."""
     day_first: bool | None = None
     """Whether 01/02/2024 is 1 February. Unset: told from the other dates, or else refused."""
     handles: bool = False
     """Name the users of tweets by their handles instead of their ids, to match other files."""
+    allow_loss: bool = False
+    """Go on even where most of a file's rows, reposts or mentions have to be dropped."""
 
     @field_validator("dataset")
     @classmethod

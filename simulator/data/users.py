@@ -3,14 +3,49 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from recommenders import InputError
 from recommenders.kernels.compiled import Array
-from simulator.data.tabular.ids import Ids, number_together, read_ids
+from simulator.data.settings import DataSettings
+from simulator.data.tabular.ids import Ids, number_together, read_ids, where
+from simulator.data.tabular.schemas import USERS, choices
+from simulator.data.tabular.sources import read_table
 from simulator.data.tabular.table import TEXT, Table
+
+
+def read_users(source: Any, settings: DataSettings, needs_groups: bool) -> Table:
+    """Beside posts, it may serve only to pair ids with handles."""
+    table = read_table(source, "users", USERS, settings)
+    pairs = not needs_groups and table.names.get("handle") not in (None, table.names["user"])
+    if table.spare and not pairs and table.columns.keys().isdisjoint(("group", "community")):
+        name = table.spare[0]
+        raise InputError(
+            f"{table.source} has no column `group` or `community`. Say which is one under "
+            f"[data.columns], like group = {name!r} or community = {name!r}."
+        )
+    return table
+
+
+def users_of(table: Table, known: list[Ids]) -> Ids:
+    """Each row's user, from the column that names the most of the `known` users."""
+    roles = [role for role in ("user", "handle", "label", "index") if role in table.columns]
+    best = "user"
+    if len(roles) > 1 and known and "user" not in table.mapped:
+        names = pa.concat_arrays([ids.names for ids in known])
+        found = {role: pc.unique(read_ids(table, role).names) for role in roles}
+        best = max(roles, key=lambda role: where(pc.is_in(found[role], names)).sum())
+    if best == "index":
+        remedy = choices({"user": [table.names["index"], table.names["user"]]})
+        raise InputError(f"{table.source}: more than one column could be the user. {remedy}")
+    if best != "user":
+        table.note(f"its users are matched by '{table.names[best]}', as the other data names them.")
+    return read_ids(table, best, required=True)
 
 
 def users_frame(tables: Iterable[tuple[Table, Array]], user_count: int) -> pd.DataFrame:

@@ -6,7 +6,6 @@ import lzma
 import tarfile
 import zipfile
 from datetime import UTC, datetime
-from unittest.mock import Mock
 
 import networkx as nx
 import pandas as pd
@@ -19,7 +18,7 @@ from recommenders import InputError
 from simulator.data import files
 from simulator.data.loading import load_dataset, load_population
 from simulator.data.settings import DataSettings
-from simulator.data.tabular import blocks, delimited, table
+from simulator.data.tabular import table
 from simulator.data.tabular.ids import Ids
 from simulator.data.writing import write_csv
 from tests.data.plain import events, notes, pairs, read, utc
@@ -284,7 +283,7 @@ def test_packed_files_whole_and_cut_short(tmp_path, pack):
 def test_files_that_are_not_one_table(tmp_path):
     with pytest.raises(InputError, match=r"holds 2 data files \(a.csv, b.csv\)"):
         read(tmp_path, "two.zip", zipped({"a.csv": "1,2", "b.csv": "2,3"}))
-    with pytest.raises(InputError, match="Save the sheet as CSV"):
+    with pytest.raises(InputError, match="no workbook, or a damaged one"):
         read(tmp_path, "book.xlsx", zipped({"[Content_Types].xml": "", "xl/a.xml": ""}))
     with pytest.raises(InputError, match="cut short"):
         read(tmp_path, "l.parquet", pd.DataFrame({"source": [1], "target": [2]}).to_parquet()[:-20])
@@ -322,18 +321,15 @@ def test_our_own_tables_read_back_exactly(tmp_path_factory, links):
 
 
 @given(LINKS, st.sampled_from(",;\t|"), st.sampled_from(["\n", "\r\n"]))
-def test_pyarrow_and_the_row_reader_agree_with_pythons_csv(tmp_path_factory, links, separator, end):
+def test_even_and_uneven_files_agree_with_pythons_csv(tmp_path_factory, links, separator, end):
     links = [("x" + source, "x" + target) for source, target in links]
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator=end).writerows(
-        [("source", "target"), *links]
-    )
-    folder = tmp_path_factory.getbasetemp()
-    for left_out, stand_in in (("read_regular", lambda *_: None), ("split_rows", None)):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(delimited, left_out, stand_in)
-            patch.setattr(blocks, "BLOCK_BYTES", 10)
-            assert pairs(read(folder, "both.csv", text.getvalue())) == sorted(links)
+    for empty_row in ([], [("", "")]):
+        text = io.StringIO()
+        csv.writer(text, delimiter=separator, lineterminator=end).writerows(
+            [("source", "target"), *links, *empty_row]
+        )
+        population = read(tmp_path_factory.getbasetemp(), "both.csv", text.getvalue())
+        assert pairs(population) == sorted(links)
 
 
 def outcome(folder, text):
@@ -372,38 +368,12 @@ ODD_LINES += [
     st.lists(st.sampled_from(["a{0}b{0}1", "b{0}c{0}2"]) | st.sampled_from(ODD_LINES), max_size=12),
     st.sampled_from([",", "\t", " ", "   "]),
     st.sampled_from(["\n", "\r\n", "\r"]),
-    st.integers(1, 30),
 )
-def test_rows_notes_and_faults_do_not_depend_on_the_blocks(
-    tmp_path_factory, lines, mark, end, size
-):
-    text = end.join(["source{0}target{0}weight", "x{0}y{0}3", *lines]).format(mark)
+def test_rows_notes_and_faults_do_not_depend_on_the_parser(tmp_path_factory, lines, mark, end):
+    """pyarrow reads no file that has a row of spaces."""
+    text = end.join(["source{0}target{0}weight", "x{0}y{0}3", *lines, ""]).format(mark)
     folder = tmp_path_factory.getbasetemp()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "read_regular", lambda *_: None)
-        row_by_row = outcome(folder, text)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "BLOCK_BYTES", size)
-        assert outcome(folder, text) == row_by_row
-
-
-@pytest.mark.parametrize(
-    "row",
-    ["{} {}  1 ", " {} {}\t1", "{} {} {{'weight': 1, 'by': 'me'}}", "{} {} 2024-01-31 10:00:00"],
-)
-def test_only_the_block_with_an_odd_line_goes_row_by_row(tmp_path, monkeypatch, row):
-    lines = [row.format(number, number + 1) for number in range(1000)]
-    lines.insert(500, "# a remark")
-    slowly = Mock(wraps=delimited.split_rows)
-    monkeypatch.setattr(delimited, "split_rows", slowly)
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1000)
-    assert len(read(tmp_path, "links.txt", "\n".join(lines)).links) == 1000
-    assert slowly.call_count == 1
-
-
-def test_an_id_that_resembles_the_header_slows_no_block(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "split_rows", None)
-    assert len(read(tmp_path, "links.csv", "source,target\nresource,é\nsources,a\né,a").links) == 3
+    assert outcome(folder, text) == outcome(folder, text + "  " + end)
 
 
 @pytest.mark.parametrize("header", ["", "source,target\n"])

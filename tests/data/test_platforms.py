@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from recommenders import InputError
@@ -89,12 +91,65 @@ def test_jetstream_deletions_follows_and_text(tmp_path):
     assert events(read(tmp_path, "follows", made.lines(records))) == [("did:c", "did:a", 1.7e9)]
 
 
+def present(event):
+    """As Jetstream's present stream wraps it."""
+    when = datetime.fromtimestamp(event["time_us"] / 1e6, UTC).isoformat()
+    body = event.get("commit") or {"account": event["account"]}
+    kind = {"$type": f"network.bsky.jetstream.subscribeEvents#{event['kind']}"}
+    return {"$type": "message", "payload": kind | {"did": event["did"], "time": when} | body}
+
+
+def test_jetstream_reads_the_same_in_its_present_form(tmp_path):
+    old = list(map(made.jetstream, ROWS))
+    ours, theirs = posts(tmp_path, old), posts(tmp_path, [*map(present, old[:99]), *old[99:]])
+    assert (events(theirs), originals(theirs)) == (events(ours), originals(ours))
+
+
+@pytest.mark.parametrize("form", [dict, present])
+def test_nothing_is_left_of_a_deleted_account_or_post(tmp_path, form):
+    def repost(did, key, of):
+        uri = f"at://{of}/app.bsky.feed.post/{key}"
+        return made.commit(did, "feed.repost", "r" + key, {"subject": {"uri": uri}})
+
+    def account(did, status):
+        body = {"active": False, "status": status}
+        return {"did": did, "time_us": 1, "kind": "account", "account": body}
+
+    facets = [{"features": [{"did": "did:gone"}]}]
+    records = [
+        made.commit("did:gone", "feed.post", "1", {"text": "#a"}),
+        made.commit("did:x", "feed.post", "2", {"text": "#b", "facets": facets}),
+        made.commit("did:x", "feed.post", "3", {"text": "#c"}),
+        *(
+            repost("did:y", key, of)
+            for key, of in [("1", "did:gone"), ("2", "did:x"), ("3", "did:x")]
+        ),
+        repost("did:gone", "2", "did:x"),
+        *(
+            made.commit("did:y", "graph.follow", did, {"subject": did})
+            for did in ("did:x", "did:gone")
+        ),
+        made.commit("did:x", "feed.post", "3"),
+        account("did:gone", "deleted"),
+        account("did:x", "deactivated"),
+    ]
+    for key in ("edges", "posts"):
+        population = read(tmp_path, "stream", made.lines(map(form, records)), key)
+        assert (pairs(population), len(population.labels)) == ([("did:y", "did:x")], 2)
+    assert originals(population) == [("did:x", "b", "did:y")]
+
+
+def test_a_file_of_mostly_other_records_is_refused(tmp_path):
+    with pytest.raises(InputError, match="hold no post, skipped: 3 of 5"):
+        posts(tmp_path, [made.v1(REPOST, ROWS), *[{"event": "follow"}] * 3])
+
+
 def test_faults_name_their_line(tmp_path):
     good = made.v2_flat(ROWS[0], ROWS)
     for bad, message in [
         (made.lines([good])[:50], "the JSON is cut short"),
         (made.lines([good | {"id": "5", "created_at": "noon"}]), "the timestamp 'noon'"),
-        (made.lines([{"id": "5", "text": "hi"}]), "this record has no field 'author_id'"),
+        (made.lines([{"id": "5", "text": "hi"}]), "the user is empty"),
         (made.lines([good | {"entities": "x"}]), "this record does not have the platform's form"),
     ]:
         with pytest.raises(InputError, match=f"tweets, line 3: {message}"):

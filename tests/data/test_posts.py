@@ -132,7 +132,7 @@ def test_written_lists_read_as_the_lists_themselves(lists):
 
 
 def test_hashtags_compare_caselessly_in_any_script(tmp_path):
-    text = "user,hashtags,mentions\nann,Straße STRASSE ΟΔΟΣ οδος Мир мир İzmir izmir,bo\nbo,NA,\n"
+    text = "user,hashtags,mentions\nann,Straße STRASSE ΟΔΟΣ οδος Мир мир İzmir izmir,bo\nbo,#NA,\n"
     assert list(posts(tmp_path, text).corpus.hashtags) == ["izmir", "na", "strasse", "οδοσ", "мир"]
 
 
@@ -260,7 +260,7 @@ def test_what_spreadsheets_write_for_no_repost(tmp_path, nothing):
 @pytest.mark.parametrize("post_id", ["post_id", "row"])
 def test_a_retweet_of_an_unknown_handle_is_not_an_own_post(tmp_path, post_id):
     text = f"{post_id},user,mentions,text\n7,1,2,#a\n8,2,,RT @ann: #a\n9,1,,RT @bo: #b\n"
-    population = posts(tmp_path, text)
+    population = posts(tmp_path, text, allow_loss=True)
     assert originals(population) == [("1", "a", "")]
     assert "unknown post and author, dropped: 2" in notes(population)
 

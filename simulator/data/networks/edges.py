@@ -13,7 +13,7 @@ from recommenders.kernels.compiled import Array, side_by_side
 from simulator.data.networks.columns import name_further_columns
 from simulator.data.networks.lifetimes import events_of_timesets, never_removed, times_or_earliest
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import Ids, number_together, read_ids, where
+from simulator.data.tabular.ids import Ids, kind_of, number_together, read_ids, where
 from simulator.data.tabular.numbers import read_numbers
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import read_times
@@ -22,6 +22,7 @@ TWO_MODE = "the network is bipartite: its links join two kinds of node, not user
 _DIRECTIONS = ["directed", "undirected", "mutual"]
 _PARTS = re.compile(r"[^\s,;|]+")
 _SAMPLE = 1000
+_FEW = 3
 
 
 @dataclass(eq=False)
@@ -123,6 +124,16 @@ def _ends(table: Table, settings: DataSettings) -> tuple[Ids, Ids]:
     if not settings.whole_ids:
         _refuse_lists(table, "source", sources, targets)
         _refuse_lists(table, "target", targets, sources)
+        kinds = [kind_of(ids.names) for ids in (sources, targets) if len(ids.names) >= _FEW]
+        if (
+            len(set(kinds)) > 1
+            and "ids" in kinds
+            and pc.is_in(sources.names, targets.names).true_count == 0
+        ):
+            raise InputError(
+                f"{table.source}: the sources have {kinds[0]}, but the targets have {kinds[1]}. "
+                "Choose columns of one kind under [data.columns], or set data.whole_ids to true."
+            )
     if table.separator and not table.has_header and not sources.name(0).isdecimal():
         table.note(
             f"no header, so the first link is from '{sources.name(0)}' to '{targets.name(0)}'."

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from recommenders import InputError
 from simulator.data.files import format_of, opened
@@ -15,9 +16,9 @@ from simulator.data.networks.edges import TWO_MODE, Network, network_of
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.dialect import sniff
 from simulator.data.tabular.ids import Ids, as_ids, as_index, tidied
-from simulator.data.tabular.layouts import EDGES, listed
+from simulator.data.tabular.schemas import EDGES, listed
 from simulator.data.tabular.sources import column_of
-from simulator.data.tabular.table import Table
+from simulator.data.tabular.table import TEXT, Table
 
 _NUMBER = r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"
 _NO_LINK = r"(?i)-?0*[.,]?0*|-?0[.,]?0*e[-+]?\d+|na|nan|false"
@@ -68,7 +69,7 @@ def read_matrix(source: Path | pd.DataFrame, key: str, settings: DataSettings) -
 
 
 def _tidied(values: Any) -> pd.Index:
-    return as_index(tidied(column_of(pd.Index(values).astype(str).fillna("")).combine_chunks()))
+    return as_index(tidied(pa.array(pd.Index(values).astype(str).fillna("").tolist(), TEXT)))
 
 
 def _cells(path: Path) -> tuple[Table, pd.DataFrame]:

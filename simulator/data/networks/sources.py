@@ -14,10 +14,9 @@ from simulator.data.networks import graph_formats
 from simulator.data.networks.edges import TWO_MODE, Network, network_of
 from simulator.data.networks.graph_formats import GraphFile, frame_of
 from simulator.data.networks.matrices import is_adjacency_list, read_matrix
-from simulator.data.posts.platforms import read_follows
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.ids import Ids, as_ids, id_text, read_ids, tidied
-from simulator.data.tabular.layouts import EDGES, NODES, Layout, listed
+from simulator.data.tabular.schemas import EDGES, NODES, Schema, listed
 from simulator.data.tabular.sources import column_of, read_table
 from simulator.data.tabular.table import TEXT, Table
 
@@ -27,18 +26,15 @@ _PARSERS = {
     "pajek": graph_formats.read_pajek,
     "gdf": graph_formats.read_gdf,
 }
-_LINK_ATTRIBUTES = Layout(
+_LINK_ATTRIBUTES = Schema(
+    "links",
     {"weight": "value", "timestamp": "time start created_at date", "timeset": "start", "sign": ""},
-    required=(),
 )
 
 
 def read_network(source: Any, key: str, settings: DataSettings) -> Network:
-    if isinstance(source, Path):
-        if parse := _PARSERS.get(format_of(source)):
-            return _from_file(parse(source), source, settings)
-        if follows := read_follows(source):
-            return network_of(follows, settings)
+    if isinstance(source, Path) and (parse := _PARSERS.get(format_of(source))):
+        return _from_file(parse(source), source, settings)
     if isinstance(source, Path | pd.DataFrame):
         return read_matrix(source, key, settings) or _from_edge_list(source, key, settings)
     name = "the graph" if key == "edges" else f"the {key} graph"
@@ -64,7 +60,17 @@ def _from_edge_list(source: Path | pd.DataFrame, key: str, settings: DataSetting
             cause = "looks like an adjacency list, which is not read. Give each link its own row."
             raise InputError(f"{source} {cause}") from None
         raise
-    return network_of(table, settings)
+    return network_of(_without_missing_ends(table), settings)
+
+
+def _without_missing_ends(table: Table) -> Table:
+    """In a table that R has joined, a user without links has a row whose other end is NA."""
+    if not table.is_from_r:
+        return table
+    ends = (read_ids(table, end).codes >= 0 for end in ("source", "target"))
+    linked = np.logical_and(*ends)
+    table.count(len(table) - linked.sum(), "rows with NA for a user, which are no links")
+    return table.rows(np.flatnonzero(linked)) if linked.any() and not linked.all() else table
 
 
 def _own_nodes(nodes: list[Any], name: str) -> Ids:
@@ -149,8 +155,8 @@ def _node_names(graph: GraphFile, listing: Table, settings: DataSettings) -> Ids
     return ids
 
 
-def _attributes(frame: pd.DataFrame, table: Table, layout: Layout, settings: DataSettings) -> Table:
-    places = table.choose(layout.with_mapping(settings.columns), [str(key) for key in frame])
+def _attributes(frame: pd.DataFrame, table: Table, schema: Schema, settings: DataSettings) -> Table:
+    places = table.choose(schema.with_mapping(settings.columns), [str(key) for key in frame])
     table.columns = {role: column_of(frame.iloc[:, place]) for role, place in places.items()}
     return table
 

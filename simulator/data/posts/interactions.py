@@ -11,9 +11,8 @@ import scipy.sparse as sp
 from recommenders import Links
 from recommenders.kernels.compiled import Array
 from recommenders.posts import Corpus, Reposts, incidence
-from simulator.data.posts.platforms import RETWEET
 from simulator.data.posts.reposts import Lineage, signatures, trace
-from simulator.data.posts.rows import Posts
+from simulator.data.posts.rows import PAIR_THEM, RETWEET, Posts
 from simulator.data.tabular.ids import as_index, number_together, where
 from simulator.data.tabular.table import TEXT
 from simulator.data.tabular.times import span
@@ -67,9 +66,11 @@ def corpus_and_links(
         f"{len(corpus):,} posts with {len(corpus.hashtags):,} hashtags, {len(reposts):,} reposts "
         f"and {mentions.nnz:,} mentions; {when}."
     )
-    table.count(len(table) - lineage.present.sum(), "repeats of a post, counted once")
+    table.count(len(users) - lineage.present.sum(), "repeats of a post, counted once")
     table.count((~lineage.present[originals]).sum(), "missing originals, rebuilt from reposts")
-    table.count((~is_original & ~is_known).sum(), "reposts of an unknown post and author, dropped")
+    lost = (~is_original & ~is_known).sum()
+    remedy = f"{PAIR_THEM}, or name the column `repost_of_user` under [data.columns]"
+    table.lose(lost, lost + len(reposts), "reposts of an unknown post and author, dropped", remedy)
     return corpus, links
 
 
@@ -99,7 +100,7 @@ def _texts(posts: Posts, lineage: Lineage, originals: Array) -> pd.Index:
     row_of[original[rows]] = rows
     texts = posts.texts.take(np.ma.masked_less(row_of[originals], 0))
     if not lineage.present[originals].all():
-        texts = pc.replace_substring_regex(texts, RETWEET.pattern + ":? *", "")
+        texts = pc.replace_substring_regex(texts, RETWEET + ":? *", "")
     return as_index(texts)
 
 

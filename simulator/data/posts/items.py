@@ -4,7 +4,7 @@ import ast
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,18 +14,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders.kernels.compiled import Array
-from simulator.data.tabular.ids import Ids, as_ids, changed, id_text, where
-from simulator.data.tabular.json_lines import text_array
+from simulator.data.tabular.ids import NOTHING, Ids, as_ids, changed, id_text, where
+from simulator.data.tabular.json_tables import text_array
 from simulator.data.tabular.table import TEXT, Table
 
 _WORD = r"\pL\pM\pN_"
 # Persian and the Indic scripts have joiners inside words, and Catalan and Japanese a middle dot.
 _HASHTAG = rf"[\pN_]*\pL[{_WORD}\x{{200c}}\x{{200d}}]*(?:[·・][{_WORD}]+)*"
 _HANDLE = rf"[{_WORD}]+(?:[-.][{_WORD}]+)*"
-_LIST_OPENINGS = ("[", "{", "c(", "set(", "character(0)")
-_WORDS_IN_QUOTES = r"""^\[(?:(?:"[^"'\\,\s]*"|'[^"'\\,\s]*'),? ?)*\]$"""
+_LIST_OPENING = r"^\s*(\[|\{|c\(|set\(|character\(0\))"
+_WORDS_IN_QUOTES = r"""^(\[(?:(?:"[^"'\\,\s]*"|'[^"'\\,\s]*'),? ?)*\])?$"""
 # Where a list holds the platform's own objects.
-_KEYS = ("tag", "text", "id_str", "id", "did", "username", "screen_name")
+_ID_KEYS, _HANDLE_KEYS = ("id_str", "id", "did"), ("screen_name", "acct", "username")
 
 
 class Items(NamedTuple):
@@ -35,19 +35,40 @@ class Items(NamedTuple):
     def chosen(self, which: Array) -> "Items":
         return self if which.all() else Items(self.rows[which], self.ids[which])
 
+    def present(self) -> "Items":
+        return self.chosen(self.ids.codes >= 0)
+
     def renamed(self, names: pa.Array) -> "Items":
-        ids = self.ids.renamed(names)
-        return Items(self.rows, ids).chosen(ids.codes >= 0)
+        return Items(self.rows, self.ids.renamed(names)).present()
 
     def joined(self, other: "Items") -> "Items":
         return Items(np.append(self.rows, other.rows), self.ids + other.ids)
 
+    def counts(self, row_count: int) -> Array:
+        return np.bincount(self.rows, minlength=row_count)
 
-def read_hashtags(table: Table, text: pa.Array | None) -> Items:
+
+def listed_hashtags(table: Table) -> Items:
+    """A whole cell like NA is empty, unless the column shows that it is a hashtag."""
+    tags, cells = read_lists(table, "hashtags", ",;|#＃"), table.columns.get("hashtags")
+    if cells is None or cells.type not in (pa.string(), TEXT):
+        return _folded_all(tags)
+    for word in tags.ids.names.filter(pc.is_in(tags.ids.names, pa.array(NOTHING))).to_pylist():
+        alone = where(pc.is_in(cells, pa.array([word, "#N/A"] if word == "N/A" else [word])))
+        in_lists = tags.ids.flagged(where(pc.equal(tags.ids.names, word))).sum() - alone.sum()
+        # Empty cells show how the file says "none", but one that was joined may say it both ways.
+        empty = min((tags.counts(len(table)) == 0).sum(), 10 + len(table) // 100)
+        if word == "N/A" or alone.sum() > 3 * (in_lists + empty):
+            tags = tags.chosen(~alone[tags.rows])
+    return _folded_all(tags)
+
+
+def hashtags_in(text: pa.Array, searched: Array) -> Items:
+    return _folded_all(_in_text(text, searched, "#", _HASHTAG))
+
+
+def _folded_all(tags: Items) -> Items:
     """Without `#`, and folded so that they compare caselessly in any script."""
-    tags = read_lists(table, "hashtags", ",;|#＃")
-    if text is not None:
-        tags = tags.joined(_in_text(text, _without(tags, len(table)), "#", _HASHTAG))
     names = pc.ascii_lower(pc.utf8_rtrim(pc.utf8_ltrim(tags.ids.names, "#＃"), "."))
     return tags.renamed(changed(names, where(pc.invert(pc.string_is_ascii(names))), folded))
 
@@ -64,10 +85,12 @@ def listed_mentions(table: Table, authors: pa.Array) -> Items:
     return read_lists(table, "mentions", ",;|", partial(_known_names, set(authors.to_pylist())))
 
 
-def with_mentions_in(text: pa.Array, searched: Array, mentions: Items) -> Items:
-    """For those of the `searched` rows that list none. Names from the text keep their `@`."""
-    found = _in_text(text, searched & _without(mentions, len(text)), "@", _HANDLE)
-    return mentions.joined(found.renamed(pc.utf8_replace_slice(found.ids.names, 0, 0, "@")))
+def mentions_in(text: pa.Array, searched: Array, authors: pa.Array) -> Items:
+    """The names keep their `@`. In `@221` it only means "at", unless an author has that name."""
+    found = _in_text(text, searched, "@", _HANDLE)
+    names = found.ids.names
+    is_name = pc.or_(pc.match_substring_regex(names, r"[^\d.-]"), pc.is_in(names, authors))
+    return found.renamed(pc.if_else(is_name, pc.utf8_replace_slice(names, 0, 0, "@"), None))
 
 
 def _known_names(authors: set[str], cell: str) -> list[str]:
@@ -83,10 +106,6 @@ def _known_names(authors: set[str], cell: str) -> list[str]:
     return names
 
 
-def _without(items: Items, row_count: int) -> Array:
-    return np.bincount(items.rows, minlength=row_count) == 0
-
-
 def _spread(lists: Any) -> tuple[Array, Any]:
     """Every item of every list, with the place of its list."""
     return np.asarray(pc.list_parent_indices(lists)), pc.list_flatten(lists)
@@ -96,36 +115,43 @@ def read_lists(
     table: Table, column: str, separators: str, split: Callable[[str], list[str]] | None = None
 ) -> Items:
     """Items are separated by spaces and `separators`, unless `split` knows better."""
-    values = table.columns.get(column)
+    values, own_text = table.columns.get(column), partial(_own_text, table, column)
     if values is None or values.null_count == len(values):
         return Items(np.empty(0, np.int64), Ids.none())
     if pa.types.is_nested(values.type):
         rows, items = _spread(values)
         if pa.types.is_struct(items.type):
-            items = pa.array([_own_text(item) for item in items.to_pylist()], TEXT)
+            items = pa.array([own_text(item) for item in items.to_pylist()], TEXT)
     elif pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
         rows, items = np.arange(len(values)), values
     elif not split and (plain := _split_plain(values.cast(TEXT), separators)):
         rows, items = plain
     else:
         cells = Ids.of(values.cast(TEXT))
-        lists = _parse_all(cells.names, split or re.compile(rf"[{separators}\s]+").split)
+        split = split or re.compile(rf"[{separators}\s]+").split
+        parsed = [_parsed(cell, split) for cell in cells.names.to_pylist()]
+        lists = text_array(
+            [each and list(map(own_text, each)) for each in parsed], pa.large_list(TEXT)
+        )
         table.refuse(
             cells.flagged(where(lists.is_null())), column, 'is not a list like ["a", "b"].'
         )
         rows, items = _spread(Ids(cells.codes, lists).texts())
-    found = Items(rows, as_ids(Ids.of(items), table, column, rows))
-    return found.chosen(found.ids.codes >= 0)
+    return Items(rows, as_ids(Ids.of(items), table, column, rows)).present()
 
 
 def _split_plain(text: pa.ChunkedArray, separators: str) -> tuple[Array, Any] | None:
-    """None if some cells are lists in brackets."""
+    """None if some cells are lists in brackets, unless all these are single words in quotes."""
     # Searching all the bytes at once is many times faster than searching each cell.
     data = b"".join(chunk.buffers()[2] or b"" for chunk in text.chunks)
-    if any(bracket in data for bracket in b"[{(") and any(
-        pc.any(pc.starts_with(text, start)).as_py() for start in _LIST_OPENINGS
-    ):
-        return None
+    has_brackets = any(bracket in data for bracket in b"[{(")
+    if has_brackets and pc.any(pc.match_substring_regex(text, _LIST_OPENING)).as_py():
+        if not pc.all(pc.match_substring_regex(text, _WORDS_IN_QUOTES)).as_py():
+            return None
+        text = pc.utf8_trim(text, "[]")
+        for mark in "\"',":
+            text = pc.replace_substring(text, mark, " ")
+        return _spread(pc.ascii_split_whitespace(text))
     if any(mark.encode() in data for mark in separators):
         return _spread(pc.split_pattern_regex(text, rf"[{separators}\s\pZ]+"))
     # Spaces alone are the rule, and many times faster.
@@ -133,24 +159,10 @@ def _split_plain(text: pa.ChunkedArray, separators: str) -> tuple[Array, Any] | 
     return _spread(split(text))
 
 
-def _parse_all(cells: pa.Array, split: Callable[[str], list[str]]) -> pa.Array:
-    """Most written lists are single words in quotes, which need no parser."""
-    is_simple = where(pc.match_substring_regex(cells, _WORDS_IN_QUOTES))
-    words = pc.utf8_trim(cells.filter(is_simple), "[]")
-    for mark in "\"',":
-        words = pc.replace_substring(words, mark, " ")
-    kind = pa.large_list(TEXT)
-    others = text_array(
-        [_parsed(cell, split) for cell in cells.filter(~is_simple).to_pylist()], kind
-    )
-    lists = pa.concat_arrays([others, pc.ascii_split_whitespace(words).cast(kind)])
-    return lists.take(np.argsort(np.argsort(is_simple, kind="stable")))
-
-
-def _parsed(cell: str, split: Callable[[str], list[str]]) -> Sequence[str | None] | None:
+def _parsed(cell: str, split: Callable[[str], list[str]]) -> list[Any] | None:
     """A list as JSON, Python, NumPy, R or PostgreSQL writes it. None if it is not closed."""
     cell = cell.strip()
-    if not cell.startswith(_LIST_OPENINGS):
+    if not re.match(_LIST_OPENING, cell):
         return split(cell)
     if not (
         inside := re.fullmatch(r"character\(0\)|(?:\[|\{|c\(|set\()(.*)[\]})]", cell, re.DOTALL)
@@ -159,13 +171,20 @@ def _parsed(cell: str, split: Callable[[str], list[str]]) -> Sequence[str | None
     items = inside[1] or ""
     for parse in (json.loads, lambda text: ast.literal_eval(text.replace("' '", "', '"))):
         with suppress(ValueError, SyntaxError, TypeError):
-            return [_own_text(item) for item in parse(f"[{items}]")]
+            return parse(f"[{items}]")
     return [word.strip('"') for word in items.replace(",", " ").split()]
 
 
-def _own_text(item: Any) -> str | None:
+def _own_text(table: Table, column: str, item: Any) -> str | None:
+    """An object's hashtag or user. One that has both an id and a handle pairs them."""
     if isinstance(item, dict):
-        item = next((item[key] for key in _KEYS if item.get(key) is not None), None)
+        own, handle, tag = (
+            next(filter(None, map(item.get, keys)), None)
+            for keys in (_ID_KEYS, _HANDLE_KEYS, ("tag", "text", "name"))
+        )
+        if own and handle:
+            table.handles.add((str(handle), id_text(own)))
+        item = tag if column == "hashtags" else own or (handle and f"@{handle}")
     return None if item is None else id_text(item)
 
 
@@ -173,11 +192,9 @@ def _in_text(text: pa.Array, searched: Array, mark: str, pattern: str) -> Items:
     """What follows `mark` at the start of a word, so not in an address or an HTML entity."""
     rows = np.flatnonzero(searched)
     wide = chr(ord(mark) + 0xFEE0)
-    places, pieces = _spread(
-        pc.split_pattern(pc.replace_substring(text.take(rows), wide, mark), mark)
-    )
+    text = pc.replace_substring(text.take(rows), wide, mark)
+    places, pieces = _spread(pc.split_pattern(text, mark))
     inside = where(pc.match_substring_regex(pc.utf8_slice_codeunits(pieces, -1), f"[{_WORD}&/]"))
     starts = np.flatnonzero((places[1:] == places[:-1]) & ~inside[:-1]) + 1
     found = pc.struct_field(pc.extract_regex(pieces.take(starts), f"^(?P<item>{pattern})"), "item")
-    items = Items(rows[places[starts]], Ids.of(found))
-    return items.chosen(items.ids.codes >= 0)
+    return Items(rows[places[starts]], Ids.of(found)).present()

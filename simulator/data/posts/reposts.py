@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from recommenders import InputError
 from recommenders.kernels.compiled import Array
 from recommenders.posts import incidence
-from simulator.data.posts.rows import Posts
-from simulator.data.tabular.layouts import listed
+from simulator.data.posts.rows import RETWEET, Posts
+from simulator.data.tabular.ids import where
+from simulator.data.tabular.schemas import listed
 from simulator.data.tabular.table import TEXT
 
 
@@ -47,6 +49,7 @@ def trace(posts: Posts, users: Array, credited: Array, tags: Array) -> Lineage:
         differs = (users != users[row_of[post]]) | (parent != parent[row_of[post]])
         cause = "is also that of an earlier row, with another user or repost_of."
         posts.table.refuse(differs, "post_id", cause)
+        _count_merged(posts, row_times, row_of[post])
     authors, parents = np.full(len(ids), -1, np.int32), np.arange(len(ids))
     authors[post], parents[post] = users, np.where(parent < 0, post, parent)
     originals = _ends_of_chains(parents)
@@ -67,6 +70,17 @@ def trace(posts: Posts, users: Array, credited: Array, tags: Array) -> Lineage:
             f"posts are {listed(ids.take(post[:4]).to_pylist())}."
         )
     return Lineage(ids, present, authors, times, originals, post)
+
+
+def _count_merged(posts: Posts, times: Array, first: Array) -> None:
+    """Where most rows share their id with a row of another time or text, it is not the post's."""
+    differs = times != times[first]
+    if posts.times is None and posts.texts is not None:
+        differs = where(pc.not_equal(posts.texts, posts.texts.take(first)))
+    if "versions" not in posts.table.columns:
+        what = "rows that share their post_id with a different one, merged"
+        remedy = 'Name the right column under [data.columns], or set post_id = ""'
+        posts.table.lose(np.isin(first, first[differs]).sum(), len(first), what, remedy)
 
 
 def signatures(tags: sp.csr_array) -> Array:
@@ -91,7 +105,36 @@ def _guess_parents(
     latest_first = np.flatnonzero(is_original)[np.argsort(-times[is_original])]
     leaders[group[latest_first]] = post[latest_first]
     posts.table.count(unsaid.sum(), "reposts that name no post, matched by author and hashtags")
-    return np.where(unsaid, leaders[group], parent)
+    parent = np.where(unsaid, leaders[group], parent)
+    if posts.texts is None:
+        return parent
+    # Where a last word was cut short, it has been removed, and the space before it is left.
+    is_short = where(pc.match_substring_regex(posts.texts, r"(\s|…|\.\.\.)$"))
+    if (unmatched := unsaid & is_short & (parent >= len(posts.ids))).any():
+        rows = np.flatnonzero(unmatched | (is_original & np.isin(users, credited[unmatched])))
+        reposts, originals = _by_opening(
+            posts.texts.take(rows), keys[0][rows], unmatched[rows], times[rows]
+        )
+        parent[rows[reposts]] = post[rows[originals]]
+    return parent
+
+
+def _by_opening(
+    texts: pa.Array, authors: Array, is_repost: Array, times: Array
+) -> tuple[Array, Array]:
+    """A shortened retweet has lost hashtags. In sorted order, it comes just before its original."""
+    texts = pc.utf8_rtrim(pc.replace_substring_regex(texts, RETWEET + ":? *", ""), " .…").fill_null(
+        ""
+    )
+    keys = pa.table([authors, texts, ~is_repost, times], ["author", "text", "original", "time"])
+    order = pc.sort_indices(keys, [(key, "ascending") for key in keys.column_names]).to_numpy()
+    places = np.flatnonzero(~is_repost[order])
+    before = np.flatnonzero(is_repost[order][: places.max(initial=0)])
+    reposts, originals = order[before], order[places[np.searchsorted(places, before)]]
+    pairs = zip(texts.take(reposts).to_pylist(), texts.take(originals).to_pylist(), strict=True)
+    opens = np.array([bool(cut) and whole.startswith(cut) for cut, whole in pairs], bool)
+    opens &= authors[reposts] == authors[originals]
+    return reposts[opens], originals[opens]
 
 
 def _ends_of_chains(parents: Array) -> Array:

@@ -1,7 +1,9 @@
 """The rows of a posts table, before users have numbers or reposts their originals."""
 
+import html
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,25 +12,32 @@ import pyarrow.compute as pc
 
 from recommenders import InputError
 from recommenders.kernels.compiled import Array, side_by_side
-from simulator.data.posts.handles import Handles
+from simulator.data.posts.handles import Handles, pairs_in
 from simulator.data.posts.items import (
     Items,
+    hashtags_in,
+    listed_hashtags,
     listed_mentions,
-    read_hashtags,
+    mentions_in,
     read_lists,
-    with_mentions_in,
 )
-from simulator.data.posts.platforms import RETWEET, WHOLE_TEXT, read_platform_posts
+from simulator.data.posts.side_tables import join_reposts, side_mentions
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import Ids, number_together, read_ids, where
-from simulator.data.tabular.layouts import CONTENT, POSTS, VERSIONS
+from simulator.data.tabular.ids import NOTHING, Ids, changed, number_together, read_ids, where
+from simulator.data.tabular.schemas import CONTENT, MENTIONS, POSTS, REPOSTS, choices
 from simulator.data.tabular.sources import read_table
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import read_times
 
-# How R, pandas and databases write that there is none.
-_NOTHING = ["NA", "N/A", "n/a", "nan", "NaN", "null", "NULL", "None", "<NA>", "#N/A", r"\N", "-"]
+RETWEET = r"""^(?:b['"])?(?:RT|rt) (?P<handle>@(?:[\w+/]{27,}=*|[\pL\w]+(?:[-.][\pL\w]+)*))"""
+"""Scripts for Python 2 leave `b'` before a text, and a handle may have been hashed."""
+PAIR_THEM = "Give a table of `user` and `handle` as data.users"
 _NOTHING_IN_NUMBERS = ["0", "-1", "FALSE", "False", "false"]
+_YES = ["true", "yes", "1", "1.0", "retweet", "retweeted", "repost"]
+_NO = ["false", "no", "0", "0.0", "original", "reply", "replied_to", "quote", "quoted"]
+_OF_A_REPOST = (
+    r"(?i)(retweet|repost|reblog|original|referenced|(\b|_)rt(?![a-z])).*(id|user|name|author)$"
+)
 
 
 @dataclass(eq=False)
@@ -48,47 +57,71 @@ class Posts:
     texts: pa.Array | None
 
 
-def read_posts(source: Any, settings: DataSettings) -> Posts:
-    table = _posts_table(source, settings)
-    text, is_timed = _text(table), "timestamp" in table.columns
+def read_posts(
+    sources: Mapping[str, Any], settings: DataSettings, pairs: Iterable[tuple[str, str]]
+) -> tuple[Posts, dict[str, Table]]:
+    """Also returns each table that was read, by its key. `pairs` are handles with their ids."""
+    tables = {
+        schema.kind: read_table(sources[schema.kind], schema.kind, schema, settings)
+        for schema in (POSTS, REPOSTS, MENTIONS)
+        if schema.kind in sources
+    }
+    table = tables["posts"]
+    reposters = join_reposts(table, tables.get("reposts"), settings.day_first)
+    if len(tables) == 1:
+        _check_columns(table)
+    posts = _as_listed(table, settings)
+    if "mentions" in tables:
+        posts.mentions = posts.mentions.joined(side_mentions(table, tables["mentions"]))
+    is_flagged = _apply_repost_flags(posts)
+    if posts.texts is not None:
+        _refuse_counts(table, posts.hashtags)
+        _search_texts(posts, posts.texts, is_flagged, settings.columns.mentions != "")
+    if reposters:
+        _add_reposts(posts, *reposters)
+    handles = Handles(table, posts.users, pairs_in(table).union(pairs))
+    return _under_one_name(posts, handles, is_flagged, "edges" in sources, settings), tables
+
+
+def _check_columns(table: Table) -> None:
+    roles = table.columns.keys()
+    if roles.isdisjoint(CONTENT):
+        raise InputError(
+            f"{table.source} has none of the columns {', '.join(CONTENT[:-1])}. "
+            "Say what yours are called under [data.columns]."
+        )
+    if "repost_of" in roles and "post_id" not in roles:
+        raise InputError(f"{table.source} has a column `repost_of`, but no `post_id`.")
+    unread = [str(name) for name in table.spare if re.search(_OF_A_REPOST, str(name))]
+    is_told = any(role.startswith("repost_of") for role in roles | table.mapped)
+    if unread and not is_told and not table.layout.name:
+        role = "repost_of_user" if re.search("(?i)user|name|author", unread[0]) else "repost_of"
+        remedy = choices({role: [*unread, ""]})
+        raise InputError(f"{table.source}: '{unread[0]}' may say what a row reposts. {remedy}")
+
+
+def _as_listed(table: Table, settings: DataSettings) -> Posts:
+    """What the columns say, apart from the text."""
+    is_timed = "timestamp" in table.columns
     (ids, own, reposted), (users, credited, mentions), times, tags = side_by_side(
         lambda: _number_posts(table),
         lambda: _read_users(table),
         lambda: read_times(table, "timestamp", settings.day_first) if is_timed else None,
-        lambda: read_hashtags(table, text),
+        lambda: listed_hashtags(table),
     )
-    if _spells_out_nothing(table, (reposted < 0) & (credited.codes < 0)):
-        cells = table.columns["hashtags"]
-        tags = tags.chosen(~where(pc.is_in(cells, pa.array(_NOTHING, cells.type)))[tags.rows])
-    if text is not None:
-        unsaid = (credited.codes < 0) & ((reposted >= 0) | ("repost_of" not in table.columns))
-        named = Ids.of(pc.struct_field(pc.extract_regex(text, RETWEET.pattern), "handle"))
-        credited = (credited + named)[np.arange(len(table)) + len(table) * unsaid].in_use()
-        mentions = with_mentions_in(text, (reposted < 0) & (credited.codes < 0), mentions)
-    mentions = Items(mentions.rows, _without_placeholders(mentions.ids, users, _NOTHING))
-    whole = table.columns[WHOLE_TEXT].combine_chunks() if WHOLE_TEXT in table.columns else text
-    posts = Posts(table, ids, own, reposted, users, times, credited, tags, mentions, whole)
-    return _with_handles_resolved(posts, settings.handles)
-
-
-def _posts_table(source: Any, settings: DataSettings) -> Table:
-    table = read_platform_posts(source) if isinstance(source, Path) else None
-    table = table or read_table(source, "posts", POSTS, settings)
-    if table.columns.keys().isdisjoint(CONTENT):
-        raise InputError(
-            f"{table.source} has none of the columns {', '.join(CONTENT)}. "
-            "Say what yours are called under [data.columns]."
-        )
-    if "repost_of" in table.columns and "post_id" not in table.columns:
-        raise InputError(f"{table.source} has a column `repost_of`, but no `post_id`.")
-    return table
+    return Posts(table, ids, own, reposted, users, times, credited, tags, mentions, _text(table))
 
 
 def _read_users(table: Table) -> tuple[Ids, Ids, Items]:
     """Who wrote each row, whom it reposts, and whom it lists as mentioned."""
     users = read_ids(table, "user", required=True)
-    credited = _without_placeholders(read_ids(table, "repost_of_user"), users)
-    return users, credited, listed_mentions(table, users.names)
+    by_id, by_handle = (
+        _without_placeholders(read_ids(table, role), users)
+        for role in ("repost_of_user", "repost_of_handle")
+    )
+    mentions = listed_mentions(table, users.names)
+    mentioned = _without_placeholders(mentions.ids, users, NOTHING)
+    return users, by_id.or_else(by_handle), Items(mentions.rows, mentioned).present()
 
 
 def _number_posts(table: Table) -> tuple[pa.Array, Array, Array]:
@@ -96,7 +129,7 @@ def _number_posts(table: Table) -> tuple[pa.Array, Array, Array]:
         return pa.nulls(len(table), TEXT), np.arange(len(table)), np.full(len(table), -1)
     posts = read_ids(table, "post_id", required=True, repeating=False)
     parents = _without_placeholders(read_ids(table, "repost_of", repeating=False), posts)
-    rows, history = read_lists(table, VERSIONS, ",;|")
+    rows, history = read_lists(table, "versions", ",;|")
     ids, (own, reposted, versions) = number_together([posts, parents, history], in_order=False)
     if len(rows):
         # Each edit of a tweet has a new id. Its history lists them all, from the first.
@@ -107,54 +140,125 @@ def _number_posts(table: Table) -> tuple[pa.Array, Array, Array]:
     return ids, own, np.where(reposted == own, -1, reposted)
 
 
-def _with_handles_resolved(posts: Posts, keep_handles: bool) -> Posts:
-    """Each user under one name: its id or, if asked, its handle."""
-    table, users, handles = posts.table, posts.users, Handles(posts.table, posts.users)
-    credited = posts.repost_of_users.renamed(handles.resolved(posts.repost_of_users.names))
-    untraced = (posts.reposted < 0) & (posts.repost_of_users.codes >= 0) & (credited.codes < 0)
-    if untraced.any():
-        # A handle that leads to no id does not make a retweet its sender's own post.
-        reposted = np.where(untraced, len(posts.ids), posts.reposted)
-        posts = replace(
-            posts, reposted=reposted, ids=pa.concat_arrays([posts.ids, pa.nulls(1, TEXT)])
-        )
-    mentions = posts.mentions.renamed(handles.resolved(posts.mentions.ids.names))
-    table.count(
-        (posts.mentions.ids.codes >= 0).sum() - len(mentions.rows),
-        "mentions left out, since users go by ids here and these by handles",
+def _apply_repost_flags(posts: Posts) -> Array:
+    """Which rows say that they are reposts. What another row refers to, it only quotes."""
+    flags = read_ids(posts.table, "is_repost")
+    yes, no = (
+        flags.flagged(np.isin(pc.utf8_lower(flags.names).to_pylist(), words))
+        for words in (_YES, _NO)
     )
-    if keep_handles:
-        if not handles.pairs:
-            raise InputError(f"data.handles is set, but {table.source} has no handles beside ids.")
+    # A column `retweet` or `type` may be a count, or of something else.
+    if any(name.isdecimal() and int(name) > 1 for name in flags.names.to_pylist()):
+        return np.zeros_like(yes)
+    if yes.any() or posts.table.layout.name:
+        posts.reposted = np.where(no, -1, posts.reposted)
+        posts.repost_of_users = posts.repost_of_users.without(no)
+    return yes
+
+
+def _refuse_counts(table: Table, tags: Items) -> None:
+    if pc.all(pc.match_substring_regex(tags.ids.names, r"^\d\d?$")).as_py():
+        remedy = choices({"hashtags": [""]})
+        raise InputError(f"{table.source}: the hashtags look like counts of them. {remedy}")
+
+
+def _search_texts(posts: Posts, text: pa.Array, is_flagged: Array, for_mentions: bool) -> None:
+    """For `RT @name`, and for the hashtags and mentions that no column lists."""
+    table, layout, mentions = posts.table, posts.table.layout, posts.mentions
+    named = Ids.of(pc.struct_field(pc.extract_regex(text, RETWEET), "handle"))
+    # Where a column marks the reposts, any other `RT @name` was typed by hand.
+    if "repost_of" in table.columns and (layout.name or (posts.reposted >= 0).any()):
+        named = named.without((posts.reposted < 0) & ~is_flagged)
+    if len(named.names) and len(mentions.rows):
+        # A retweet lists its author among its mentions, so the only one listed is that handle's.
+        is_alone = mentions.counts(len(text)) == 1
+        is_alone &= where(pc.equal(pc.count_substring(text, "@"), 1)) & (named.codes >= 0)
+        only = mentions.chosen(is_alone[mentions.rows])
+        both = zip(named[only.rows].texts().to_pylist(), only.ids.texts().to_pylist(), strict=True)
+        table.handles |= {(name[1:], user) for name, user in both if user.isdecimal()}
+    posts.repost_of_users = posts.repost_of_users.or_else(named)
+    is_own = (posts.reposted < 0) & (posts.repost_of_users.codes < 0)
+    is_cut = np.zeros(len(text), bool)
+    if "whole_text" in table.columns:
+        whole = _text(table, "whole_text")
+        is_cut = where(pc.invert(pc.is_in(whole, pa.array(["", None, *NOTHING], TEXT))))
+        is_cut &= ~is_own | bool(layout.original)
+        text = pc.if_else(is_cut, whole, text)
+
+    def unlisted(role: str, items: Items) -> Array:
+        if layout.has_whole_lists and role in table.columns:
+            return where(table.columns[role].is_null()) | is_cut
+        return (items.counts(len(text)) == 0) | is_cut
+
+    searched = unlisted("hashtags", posts.hashtags) | layout.has_cut_hashtags
+    posts.hashtags = posts.hashtags.joined(hashtags_in(text, searched))
+    if for_mentions:
+        found = mentions_in(text, unlisted("mentions", mentions) & is_own, posts.users.names)
+        posts.mentions = mentions.joined(found)
+    posts.texts = text
+
+
+def _add_reposts(posts: Posts, originals: Ids, users: Ids, times: Array | None) -> None:
+    """Those that have no row of their own among the posts."""
+    count, known = len(users), len(posts.ids)
+    ids, (old, reposted) = number_together([Ids(np.arange(known), posts.ids), originals], False)
+    posts.own = np.append(old[posts.own], len(ids) + np.arange(count))
+    posts.reposted = np.append(np.append(old, -1)[posts.reposted], reposted)
+    posts.ids = pa.concat_arrays([ids, pa.nulls(count, TEXT)])
+    posts.users += users
+    posts.repost_of_users += Ids.none(count)
+    if posts.times is not None and times is not None:
+        posts.times = np.append(posts.times, times)
+    if posts.texts is not None:
+        posts.texts = pa.concat_arrays([posts.texts, pa.nulls(count, TEXT)])
+
+
+def _under_one_name(
+    posts: Posts, handles: Handles, is_flagged: Array, has_network: bool, settings: DataSettings
+) -> Posts:
+    """Each user under its id or, if asked, its handle."""
+    users, named, listed = posts.users, posts.repost_of_users, posts.mentions
+    is_repost = (named.codes >= 0) | (posts.reposted >= 0)
+    is_repost[: len(is_flagged)] |= is_flagged
+    if posts.table.layout.original:
+        # A repost's own mentions are those of a shortened text.
+        listed = listed.chosen(~is_repost[listed.rows])
+        listed = Items(listed.rows, listed.ids.in_use())
+    credited = named.renamed(handles.resolved(named.names, "reposted users"))
+    mentions = listed.renamed(handles.resolved(listed.ids.names, "mentioned users"))
+    if (untraced := is_repost & (posts.reposted < 0) & (credited.codes < 0)).any():
+        # A handle that leads to no id does not make a retweet its sender's own post.
+        posts.reposted = np.where(untraced, len(posts.ids), posts.reposted)
+        posts.ids = pa.concat_arrays([posts.ids, pa.nulls(1, TEXT)])
+    lost = len(listed.rows) - len(mentions.rows)
+    # Beside a network that is given, mentions make no links.
+    of = 2 * lost if has_network else len(listed.rows) + is_repost.sum()
+    what = "mentions left out, since users go by ids here and these by handles"
+    posts.table.lose(lost, of, what, PAIR_THEM)
+    if settings.handles:
         users, credited = handles.in_place_of(users), handles.in_place_of(credited)
         mentions = Items(mentions.rows, handles.in_place_of(mentions.ids))
     return replace(posts, users=users, repost_of_users=credited, mentions=mentions)
 
 
-def _text(table: Table) -> pa.Array | None:
-    if "text" not in table.columns or pa.types.is_nested(table.columns["text"].type):
+def _text(table: Table, role: str = "text") -> pa.Array | None:
+    if role not in table.columns or pa.types.is_nested(table.columns[role].type):
         return None
+    text = table.columns[role].cast(TEXT).combine_chunks()
+    if table.layout.has_html:
+        text = pc.replace_substring_regex(text, "</p>|<br ?/?>", " ")
+        text = pc.replace_substring_regex(text, "<[^>]*>", "")
+        text = changed(text, where(pc.match_substring(text, "&")), html.unescape)
     # twarc-csv spells out line breaks, and a retweet's last word may be cut short.
-    text = pc.replace_substring(
-        pc.utf8_trim_whitespace(table.columns["text"].cast(TEXT).combine_chunks()), r"\n", " "
-    )
+    text = pc.replace_substring(pc.utf8_trim_whitespace(text), r"\n", " ")
     return pc.replace_substring_regex(text, r"(?s)^(RT @.*\s)\S*…$", r"\1")
 
 
 def _without_placeholders(ids: Ids, real: Ids, words: list[str] | None = None) -> Ids:
     """Unless they are real ids. A number stands for nothing only where no cell is empty."""
-    words = words or _NOTHING + _NOTHING_IN_NUMBERS * bool((ids.codes >= 0).all())
+    words = words or NOTHING + _NOTHING_IN_NUMBERS * bool((ids.codes >= 0).all())
     found = ids.names.filter(pc.is_in(ids.names, pa.array(words, TEXT)))
     unreal = [
         word for word in pc.unique(found).to_pylist() if pc.index(real.names, word).as_py() < 0
     ]
     return ids.only(~where(pc.is_in(ids.names, pa.array(unreal, TEXT)))) if unreal else ids
-
-
-def _spells_out_nothing(table: Table, is_original: Array) -> bool:
-    """Whether the file has a word like NA for an empty cell. Otherwise that is a hashtag."""
-    columns = table.columns
-    if not (table.separator and is_original.any() and columns.keys() >= {"hashtags", "repost_of"}):
-        return False
-    word = columns["repost_of"][int(is_original.argmax())].as_py()
-    return word in _NOTHING and pc.min(columns["hashtags"]).as_py() != ""

@@ -1,48 +1,52 @@
-"""Delimited text, in blocks. pyarrow reads the regular ones, and the others go row by row."""
+"""Delimited text. pyarrow reads it, unless its rows are too uneven, and then `csv` does."""
 
 import io
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from functools import cached_property, partial
-from itertools import accumulate, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from recommenders import InputError
-from recommenders.kernels.compiled import Array, side_by_side
+from recommenders.kernels.compiled import Array
 from simulator.data.files import decoded, fault_at, read_bytes
-from simulator.data.tabular.blocks import after_line, cut, paired_quotes, read_regular
 from simulator.data.tabular.dialect import SPACES, Dialect, Row, is_comment, sniff, split_rows
-from simulator.data.tabular.layouts import Layout
+from simulator.data.tabular.schemas import Schema
 from simulator.data.tabular.table import Table
 
 _BATCH_ROWS = 1 << 10
 _FEW_LINES = 20
 
 
-def read_delimited(path: Path, layout: Layout, has_header: bool | None) -> Table:
-    dialect, above = sniff(path, layout, has_header)
-
-    def line_of(row: int) -> int:
-        block = int(np.searchsorted(starts, row, "right")) - 1
-        return next(islice(_Body(path, dialect).rows(block), row - starts[block], None))[0]
-
-    table = Table(path, {}, line_of, dialect.separator, comments=[line.strip() for line in above])
+def read_delimited(path: Path, schema: Schema, has_header: bool | None) -> Table:
+    dialect, above = sniff(path, schema, has_header)
+    table = Table(path, {}, lambda row: next(islice(_Body(path, dialect).rows(), row, None))[0])
+    table.separator, table.comments = dialect.separator, [line.strip() for line in above]
     titles = [
         line
         for line in above[: len(above) - any(dialect.header)]
         if line.strip(f"{dialect.separator} \r\n") and not is_comment([line])
     ]
     table.count(len(titles), "lines skipped above the table")
-    places, body = table.choose(layout, dialect.header), _Body(path, dialect)
-    if parts := body.read(sorted({0, *places.values()})):
-        whole = pa.concat_tables(parts)
-        table.columns = {role: whole[str(place)] for role, place in places.items()}
-    starts = np.cumsum([0, *map(len, parts)])
-    table.count(body.remarks, "comments or repeated headers skipped among the rows")
+    places, body = table.choose(schema, dialect.header), _Body(path, dialect)
+    wanted = [str(place) for place in sorted({0, *places.values()})]
+    if (read := body.at_once(wanted)) is None:
+        read = body.row_by_row(wanted)
+    table.columns = {role: read[str(place)] for role, place in places.items()}
+    table.is_from_r = body.is_from_r
+    what = "comments or repeated headers skipped among the rows"
+    remedy = "If ids start with # or %, give the file a header"
+    table.lose(
+        body.remarks,
+        2 * body.remarks if any(dialect.header) else body.remarks + len(read),
+        what,
+        remedy,
+    )
     return table
 
 
@@ -50,61 +54,75 @@ class _Body:
     """The lines below the header."""
 
     def __init__(self, path: Path, dialect: Dialect) -> None:
-        data, start = read_bytes(path), 0
+        data = read_bytes(path)
         if not data.isascii():
             decoded(data, path)
             # Files that were joined end to end each keep their byte-order mark.
             data = data.replace(BOM_UTF8, b"")
-        self.path, self.dialect, self.data = path, dialect, data
-        for _ in range(dialect.first_line - 1):
-            start = after_line(data, start)
-        self.quoted, quotes = _quoting(data, start, dialect.separator)
-        # pyarrow lets a stray quote swallow the rows after it, and no line end is safe to cut at.
-        self.has_stray_quote = quotes is None
-        self.blocks = [slice(start, None)] if quotes is None else list(cut(data, start, quotes))
+        above = re.match(rb"([^\r\n]*(\r\n?|\n|\Z)){%d}" % (dialect.first_line - 1), data)
+        self.path, self.dialect, self.start = path, dialect, above.end() if above else 0
+        self.quotes = _paired_quotes(data, self.start, dialect.separator)
+        # Text between tabs is often written with its quotes as they come.
+        self.is_quoted = dialect.separator != "\t" or self.quotes is not None
+        if not self.is_quoted:
+            unpadded = re.sub(rb"\t +", b"\t", data[self.start :])
+            self.is_quoted = _paired_quotes(unpadded, 0, "\t") is not None
+        self.data = _without_bare_na(data, self.quotes)
+        self.is_from_r = self.data is not data
         self.remarks = 0
-        self.short: list[Row] = []
-        """The first two rows that lack a named column."""
 
-    def read(self, wanted: list[int]) -> list[pa.Table]:
-        """A table for each block."""
-        schema = pa.schema((str(place), pa.string()) for place in wanted)
+    def at_once(self, wanted: list[str]) -> pa.Table | None:
+        """None unless each line is a comment, or a row of the header's width."""
+        data, header = self.data, self.dialect.header
+        is_spaced, has_quotes = self.dialect.separator == SPACES, data.find(b'"', self.start) >= 0
+        # pyarrow lets a stray quote swallow the rows after it.
+        if has_quotes and self.is_quoted and (is_spaced or self.quotes is None):
+            return None
+        text: bytes | memoryview = memoryview(data)[self.start :]
+        comments = 0
+        if not has_quotes and data.find(b"#", self.start) >= 0:
+            text, comments = re.subn(rb"\n# [^\r\n]*", b"", text)
+        if is_spaced:
+            text = bytes(text).replace(b"\t", b" ").replace(b" \n", b"\n")
+        names = [str(place) for place in range(len(header))]
+        quote = has_quotes and self.is_quoted and '"'
+        try:
+            rows = pyarrow.csv.read_csv(
+                pa.py_buffer(text),
+                pyarrow.csv.ReadOptions(column_names=names),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.dialect.separator,
+                    quote_char=quote,
+                    newlines_in_values=bool(quote),
+                ),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types=dict.fromkeys(names, pa.string()),
+                    include_columns=[] if is_spaced else wanted,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if not len(rows) or _may_be_no_row(rows["0"], header[0]):
+            return None
+        if is_spaced and any(pc.min(pc.binary_length(cells)).as_py() == 0 for cells in rows):
+            return None
+        self.remarks = comments
+        return rows
 
-        def regular(block: slice) -> pa.Table | None:
-            if self.has_stray_quote:
-                return None
-            return read_regular(self.data[block], self.dialect, self.quoted, schema.names)
+    def row_by_row(self, wanted: list[str]) -> pa.Table:
+        schema, batches, rows = pa.schema((name, pa.string()) for name in wanted), [], self.rows()
+        while batch := list(islice(rows, _BATCH_ROWS)):
+            columns = [[cells[place] for _, cells in batch] for place in map(int, wanted)]
+            batches.append(pa.record_batch(columns, schema))
+        return pa.Table.from_batches(batches, schema)
 
-        def row_by_row(block: int) -> Iterator[pa.RecordBatch]:
-            rows = self.rows(block)
-            while batch := list(islice(rows, _BATCH_ROWS)):
-                yield pa.record_batch(
-                    [[row[place] for _, row in batch] for place in wanted], schema
-                )
-
-        parts = side_by_side(*(partial(regular, block) for block in self.blocks))
-        parts = [
-            pa.Table.from_batches(row_by_row(block), schema) if part is None else part
-            for block, part in enumerate(parts)
-        ]
-        # Some programs leave out a row's last empty cells, but not in one row alone.
-        if len(self.short) == 1:
-            is_cut = not self.data.endswith((b"\n", b"\r")) and self.short[0][0] == self.lines[-1]
-            if is_cut or self.lines[-1] > _FEW_LINES + 1:
-                raise self._wrong_width(*self.short[0])
-        return parts
-
-    @cached_property
-    def lines(self) -> list[int]:
-        """The line on which each block starts, and then the one on which the file ends."""
-        counts = (_line_ends(self.data[block]) for block in self.blocks)
-        return list(accumulate(counts, initial=self.dialect.first_line))
-
-    def rows(self, block: int) -> Iterator[Row]:
+    def rows(self) -> Iterator[Row]:
         """Each as wide as the header. Comments and repeats of the header are counted."""
         dialect, header, width = self.dialect, self.dialect.header, len(self.dialect.header)
-        text = io.TextIOWrapper(io.BytesIO(self.data[self.blocks[block]]), "utf-8", newline="")
-        rows = split_rows(text, dialect.separator, self.path, self.quoted, self.lines[block])
+        text = io.TextIOWrapper(io.BytesIO(self.data[self.start :]), "utf-8", newline="")
+        rows = split_rows(text, dialect.separator, self.path, self.is_quoted, dialect.first_line)
+        short: list[Row] = []
         for line, cells in rows:
             first = cells[0].lstrip(" ")
             is_remark = is_comment(cells) and (
@@ -118,9 +136,14 @@ class _Body:
             elif "".join(cells[width:]).strip() or (len(cells) < width and not any(header)):
                 raise self._wrong_width(line, cells)
             else:
-                if any(header[len(cells) :]) and len(self.short) < 2:
-                    self.short.append((line, cells))
+                if any(header[len(cells) :]) and len(short) < 2:
+                    short.append((line, cells))
                 yield line, (cells + [""] * width)[:width]
+        # Some programs leave out a row's last empty cells, but not in one row alone.
+        if len(short) == 1:
+            is_cut = short[0][0] == line and not self.data.endswith((b"\n", b"\r"))
+            if is_cut or line > _FEW_LINES:
+                raise self._wrong_width(*short[0])
 
     def _wrong_width(self, line: int, cells: list[str]) -> InputError:
         width = len(self.dialect.header)
@@ -129,18 +152,39 @@ class _Body:
         return fault_at(self.path, line, cause)
 
 
-def _quoting(data: bytes, start: int, separator: str) -> tuple[bool, Array | None]:
-    """Whether quotes can wrap cells and lines, and the places of these. None if one is stray."""
-    if separator == SPACES:
-        return False, np.empty(0)
-    quotes = paired_quotes(data, start, separator)
-    # Text between tabs is often written with its quotes as they come.
-    if quotes is None and separator == "\t":
-        is_padded = paired_quotes(re.sub(rb"\t +", b"\t", data[start:]), 0, "\t") is not None
-        return (True, None) if is_padded else (False, np.empty(0))
-    return True, quotes
+def _paired_quotes(data: bytes, start: int, separator: str) -> Array | None:
+    """The quotes' places, or None unless they only wrap whole cells."""
+    if data.find(b'"', start) < 0:
+        return np.empty(0, np.int64)
+    text = np.frombuffer(data, np.uint8, offset=start)
+    quotes = np.flatnonzero(text == ord('"'))
+    outside = text.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+    are_paired = len(quotes) % 2 == 0 and np.isin(outside, list(f'{separator}\r\n"'.encode())).all()
+    return quotes + start if are_paired else None
 
 
-def _line_ends(text: bytes) -> int:
-    returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
-    return text.count(b"\n") + returns
+def _without_bare_na(data: bytes, quotes: Array | None) -> bytes:
+    """R quotes all text, so that the only bare words are its own. Its NA becomes an empty cell."""
+    outside = data[: 1 << 16].split(b'"')[::2]
+    words = set(re.findall(rb"(?<!\d)[A-Za-z]+", b" ".join(outside)))
+    if quotes is None or len(outside) < 2 or words - {b"NA", b"NaN", b"Inf", b"TRUE", b"FALSE"}:
+        return data
+    found = re.finditer(rb"NA(?<![^\s,;|]NA)(?![^\s,;|])", data)
+    places = np.array([match.start() for match in found], int)
+    if not len(places := places[np.searchsorted(quotes, places) % 2 == 0]):
+        return data
+    text = np.frombuffer(data, np.uint8).copy()
+    text[places] = text[places + 1] = ord('"')
+    return text.tobytes()
+
+
+def _may_be_no_row(firsts: pa.ChunkedArray, title: str) -> bool:
+    """Whether a first cell could start an empty row, a comment or a repeat of the header."""
+    # Empty cells, spaces and the marks of a comment all sort before "&".
+    extremes = pc.min_max(firsts).as_py()
+    if extremes["min"] < "&":
+        return True
+    # Other scripts have spaces of their own.
+    if extremes["max"] > "~" and pc.any(pc.match_substring_regex(firsts, r"^[\pZ\x85]")).as_py():
+        return True
+    return extremes["min"] <= title <= extremes["max"] and pc.any(pc.equal(firsts, title)).as_py()

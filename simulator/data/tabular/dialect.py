@@ -11,7 +11,7 @@ from pathlib import Path
 
 from recommenders import InputError
 from simulator.data.files import decoded, fault_at, opened
-from simulator.data.tabular.layouts import Layout, listed
+from simulator.data.tabular.schemas import Schema, listed
 
 Row = tuple[int, list[str]]
 """A row's first line, counted from 1, and its cells."""
@@ -82,7 +82,7 @@ def is_comment(cells: list[str]) -> bool:
     return cells[0].lstrip().startswith(COMMENT)
 
 
-def sniff(path: Path, layout: Layout, has_header: bool | None) -> tuple[Dialect, list[str]]:
+def sniff(path: Path, schema: Schema, has_header: bool | None) -> tuple[Dialect, list[str]]:
     """From the file's opening alone. Also returns the lines above the rows."""
     with opened(path) as stream:
         opening = stream.read(_SAMPLE_BYTES) + stream.readline(LONGEST_LINE)
@@ -91,17 +91,17 @@ def sniff(path: Path, layout: Layout, has_header: bool | None) -> tuple[Dialect,
         raise fault_at(path, len(whole) + 1, f"a line may have at most {LONGEST_LINE >> 20} MiB.")
     text = decoded(b"".join(whole) if len(opening) >= LONGEST_LINE else opening, path)
     lines = list(islice(io.StringIO(text, newline=""), _SAMPLE_LINES))
-    dialect = _dialect_of(list(lines), path, layout, has_header)
+    dialect = _dialect_of(list(lines), path, schema, has_header)
     return dialect, lines[: dialect.first_line - 1]
 
 
-def _dialect_of(lines: list[str], path: Path, layout: Layout, has_header: bool | None) -> Dialect:
+def _dialect_of(lines: list[str], path: Path, schema: Schema, has_header: bool | None) -> Dialect:
     if lines and re.fullmatch(r'"?sep=."?\s*', lines[0], re.IGNORECASE | re.DOTALL):
         lines[0] = "\n"
     samples = {separator: list(split_rows(lines, separator)) for separator in _SEPARATORS + SPACES}
     if all(is_comment(cells) for _, cells in samples[SPACES]):
         raise InputError(f"{path} has no rows.")
-    if has_header is not False and (dialect := _under_known_header(samples, layout)):
+    if has_header is not False and (dialect := _under_known_header(samples, schema)):
         return dialect
     separator = _likeliest_separator(samples, lines)
     rows = [row for row in samples[separator] if not is_comment(row[1])]
@@ -112,7 +112,7 @@ def _dialect_of(lines: list[str], path: Path, layout: Layout, has_header: bool |
         raise InputError(f"{path} has no rows.")
     line, cells = rows[0]
     if has_header is None:
-        has_header = _is_header(rows, layout, path)
+        has_header = _is_header(rows, schema, path)
     if has_header:
         return Dialect(separator, [cell.strip() for cell in cells], line + 1, separator == SPACES)
     return Dialect(separator, [""] * max(_filled(cells), 1), line, True)
@@ -123,7 +123,7 @@ def _filled(cells: list[str]) -> int:
     return max((place + 1 for place, cell in enumerate(cells) if cell.strip()), default=0)
 
 
-def _under_known_header(samples: dict[str, list[Row]], layout: Layout) -> Dialect | None:
+def _under_known_header(samples: dict[str, list[Row]], schema: Schema) -> Dialect | None:
     """The row near the top that names most of our columns. It may be a comment, as in SNAP."""
     best, most = None, 0
     for separator, rows in samples.items():
@@ -131,12 +131,13 @@ def _under_known_header(samples: dict[str, list[Row]], layout: Layout) -> Dialec
         end = data[:_LONGEST_PREAMBLE][-1][0] if data else 0
         for line, cells in rows:
             is_data = _filled(cells) > 1 and _VALUE.fullmatch(cells[0])
-            if line > end or (is_data and not layout.evidence(cells)):
+            if line > end or (is_data and not schema.evidence(cells)):
                 break
             commented = is_comment(cells)
             header = [cell.strip() for cell in cells]
             if commented:
-                header[0] = header[0].lstrip("#% ")
+                # Netzschleuder's tables are known by their `# index`.
+                header[0] = header[0] if header[0] == "# index" else header[0].lstrip("#% ")
                 header = header[not header[0] and separator == SPACES :]
             below = next((row for number, row in data if number > line), header)
             # R writes row numbers, and gives them no name.
@@ -145,7 +146,7 @@ def _under_known_header(samples: dict[str, list[Row]], layout: Layout) -> Dialec
             # A sentence can hold our words too, but it is not as wide as the rows.
             if (commented or separator == SPACES) and len(below) != len(header):
                 continue
-            if (evidence := layout.evidence(header)) > most:
+            if (evidence := schema.evidence(header)) > most:
                 most = evidence
                 best = Dialect(separator, header, line + 1, commented or separator == SPACES)
     return best
@@ -184,7 +185,7 @@ def _without_title(rows: list[Row], lines: list[str]) -> list[Row]:
     return rows[first:] if is_title and wordy else rows
 
 
-def _is_header(rows: list[Row], layout: Layout, path: Path) -> bool:
+def _is_header(rows: list[Row], schema: Schema, path: Path) -> bool:
     """Whether the first row names columns, in words that we do not know."""
     (line, first), below = rows[0], [[cell.strip() for cell in row[1]] for row in rows[1:]]
     first = [cell.strip() for cell in first]
@@ -198,7 +199,7 @@ def _is_header(rows: list[Row], layout: Layout, path: Path) -> bool:
     if recurs or any(_VALUE.fullmatch(cell) for cell in first):
         return False
     # pandas gives its column of row numbers no name.
-    if not layout.unnamed or (not first[0] and all(first[1:]) and len(first) > 2):
+    if not schema.unnamed or (not first[0] and all(first[1:]) and len(first) > 2):
         return True
     for name, *column in zip(first, *below, strict=False):
         if name and column and all(_VALUE.fullmatch(cell) for cell in column):
@@ -208,7 +209,7 @@ def _is_header(rows: list[Row], layout: Layout, path: Path) -> bool:
     if below and all(
         not cell
         or (_COLUMN_WORD.fullmatch(cell) and re.sub(r"\d+", "", cell) not in shapes)
-        or (layout.named([cell]) and cell not in shapes)
+        or (schema.candidates([cell]) and cell not in shapes)
         for cell in first[:2]
     ):
         return True
@@ -220,6 +221,6 @@ def _is_header(rows: list[Row], layout: Layout, path: Path) -> bool:
             path,
             line,
             f"is {listed(first)} a header or a row? These names appear nowhere below. Start the "
-            f"file with `{','.join(layout.required)}`, or set data.header to true or false.",
+            f"file with `{','.join(schema.required)}`, or set data.header to true or false.",
         )
     return False

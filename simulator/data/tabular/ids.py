@@ -17,6 +17,10 @@ from recommenders.kernels.compiled import Array
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.writing import unguard_formulas
 
+NOTHING = ["NA", "N/A", "n/a", "nan", "NaN", "null", "NULL", "None", "<NA>", "#N/A", r"\N", "-"]
+"""How R, pandas and databases write that there is none."""
+OPAQUE = r"-?\d+|did:.*|[0-9a-f-]{16,}|[\w+/]{27,}=*"
+"""A number, a DID or a hash: an id that is no handle."""
 _NUMBER = r"^-?\d+(\.0+)?$|^\d(\.\d+)?[eE]\+\d\d?$|^[1-9]\d{0,2}([.,\pZ]\d{3})+$"
 
 
@@ -79,6 +83,16 @@ class Ids:
             return self
         return Ids(self.mapped(np.where(kept, np.cumsum(kept) - 1, -1)), self.names.filter(kept))
 
+    def without(self, rows: Array) -> "Ids":
+        """These rows hold nothing."""
+        return Ids(np.where(rows, -1, self.codes), self.names).in_use()
+
+    def or_else(self, other: "Ids") -> "Ids":
+        """Each row that holds nothing takes what it holds in `other`."""
+        if not len(other.names):
+            return self
+        return (self + other)[np.arange(len(self)) + len(self) * (self.codes < 0)].in_use()
+
     def in_use(self) -> "Ids":
         """Without the names that no row holds."""
         return self.only(np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:] > 0)
@@ -113,6 +127,17 @@ def where(condition: pa.Array | pa.ChunkedArray) -> Array:
     return np.asarray(condition.fill_null(False))
 
 
+def kind_of(names: pa.Array, ids: str = OPAQUE) -> str:
+    """What most of these are, by the first few thousand."""
+    sample = names[:2000]
+    if where(pc.match_substring_regex(sample, r"^\S+(@|://)")).sum() > 0.8 * len(sample):
+        return "addresses"
+    if where(pc.match_substring_regex(sample, f"^({ids})$")).sum() > 0.8 * len(sample):
+        return "ids"
+    is_spaced = where(pc.match_substring(sample, " ")).sum() > 0.2 * len(sample)
+    return "display names" if is_spaced else "handles"
+
+
 def changed(names: pa.Array, chosen: Array, change: Callable[[str], str | None]) -> pa.Array:
     """Python's own handling of text, for the few names that need it."""
     if not chosen.any():
@@ -144,6 +169,10 @@ def read_ids(table: Table, column: str, required: bool = False, repeating: bool 
     ids = as_ids(ids, table, column)
     if required:
         table.refuse(ids.codes < 0, column, "is empty.")
+        if repeating and (missing := where(pc.is_in(ids.names, pa.array(NOTHING, TEXT)))).any():
+            others = pc.utf8_is_decimal(ids.names.filter(~missing))
+            if pc.all(others).as_py():
+                table.refuse(ids.flagged(missing), column, "is no id: the others are numbers.")
         last = ids.name(-1) if table.separator else ""
         if last in ("Total", "TOTAL", "Grand Total") and (ids.codes == ids.codes[-1]).sum() == 1:
             raise table.fault(len(ids) - 1, "this looks like a row of totals. Remove it.")
@@ -158,6 +187,8 @@ def as_ids(ids: Ids, table: Table, column: str, rows: Array | None = None) -> Id
         names = pa.array([None if n != n else id_text(n) for n in numbers.tolist()], TEXT)
     else:
         names = ids.names.cast(TEXT)
+        if prefix := table.layout.id_prefix * (not column.endswith(("hashtags", "handle"))):
+            names = pc.replace_substring_regex(names, rf"^{prefix}(\d+)$", r"\1")
         if _are_plain(names):
             return ids.renamed(names)
         names = tidied(names)
@@ -194,7 +225,7 @@ def tidied(names: pa.Array) -> pa.Array:
 def _unformatted(names: pa.Array) -> tuple[pa.Array, Array]:
     """A column of numbers saved as 2.0, 2e+00 or 2,000, as digits. Also which lost any."""
     inexact = np.zeros(len(names), bool)
-    given = where(pc.invert(pc.is_in(names, pa.array(["", "nan", "NaN", "NA"], TEXT))))
+    given = where(pc.invert(pc.is_in(names, pa.array(["", None, "nan", "NaN", "NA"], TEXT))))
     if not where(pc.match_substring_regex(names, _NUMBER))[given].all():
         return names, inexact
     names = pc.replace_substring_regex(names, r"[,\pZ]", "")

@@ -46,18 +46,4 @@ def read_numbers(table: Table, column: str) -> Array:
     grouped, mark = (_BY_POINTS, ".") if decimal_comma else (_BY_COMMAS, ",")
     text = text.mask(text.str.fullmatch(grouped), text.str.replace(mark, "", regex=False))
     text = text.str.replace(",", ".") if decimal_comma else text
-    return np.array([*map(_number, text), np.nan])[cells.codes]
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return np.nan
-
-
-def read_weights(table: Table) -> Array:
-    weights = read_numbers(table, "weight")
-    table.refuse(~np.isfinite(weights), "weight", "is not a number.")
-    table.refuse(weights <= 0, "weight", "must be above 0.")
-    return weights
+    return np.append(pd.to_numeric(text, errors="coerce").to_numpy(float), np.nan)[cells.codes]

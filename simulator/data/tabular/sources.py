@@ -17,24 +17,24 @@ from simulator.data.settings import DataSettings
 from simulator.data.tabular.delimited import read_delimited
 from simulator.data.tabular.dialect import sniff
 from simulator.data.tabular.ids import id_text
-from simulator.data.tabular.json_lines import json_header, read_json_table
-from simulator.data.tabular.layouts import Layout
+from simulator.data.tabular.json_tables import JsonRows, read_json_table
+from simulator.data.tabular.schemas import Schema
 from simulator.data.tabular.table import TEXT, Table, check_size
 
 
-def read_table(source: Any, key: str, layout: Layout, settings: DataSettings) -> Table:
+def read_table(source: Any, key: str, schema: Schema, settings: DataSettings) -> Table:
     """`key` says what the source was given as, like `posts`."""
-    layout = layout.with_mapping(settings.columns)
+    schema = schema.with_mapping(settings.columns)
     if isinstance(source, pd.DataFrame):
-        table = _from_frame(source, f"the {key} frame", layout)
+        table = _from_frame(source, f"the {key} frame", schema)
     elif not isinstance(source, Path):
         raise InputError(f"{key} must be a pandas frame or a path, not {type(source).__name__}.")
     elif (kind := format_of(source)) == "parquet":
-        table = _read_parquet(source, layout)
+        table = _read_parquet(source, schema)
     elif kind == "json":
-        table = read_json_table(source, layout)
+        table = read_json_table(source, schema)
     elif kind == "delimited":
-        table = read_delimited(source, layout, settings.header if "edges" in key else None)
+        table = read_delimited(source, schema, settings.header if "edges" in key else None)
     else:
         raise InputError(f"{source} is a graph file, but `{key}` must be a table.")
     if not len(table):
@@ -43,15 +43,15 @@ def read_table(source: Any, key: str, layout: Layout, settings: DataSettings) ->
     return table
 
 
-def header_of(path: Path, layout: Layout) -> list[str]:
+def header_of(path: Path, schema: Schema) -> list[str]:
     """The names of a file's columns, from its opening alone."""
     kind = format_of(path)
     if kind == "json":
-        return json_header(path, 100)
+        return JsonRows(path, schema.kind).header(most=100)
     if kind == "parquet":
         with _parquet(path) as file:
             return _header(file.schema_arrow.names)
-    return sniff(path, layout, True)[0].header
+    return sniff(path, schema, True)[0].header
 
 
 @contextmanager
@@ -63,25 +63,25 @@ def _parquet(path: Path) -> Iterator[pyarrow.parquet.ParquetFile]:
             raise InputError(f"{path}: the file is cut short or damaged ({error})") from None
 
 
-def _read_parquet(path: Path, layout: Layout) -> Table:
+def _read_parquet(path: Path, schema: Schema) -> Table:
     table = Table(path, {})
     with _parquet(path) as file:
         check_size(path, file.metadata.num_rows)
         header = file.schema_arrow.names
-        places = table.choose(layout, _header(header))
+        places = table.choose(schema, _header(header))
         read = file.read([header[place] for place in set(places.values())])
     table.columns = {role: _plain(read[header[place]]) for role, place in places.items()}
     return table
 
 
-def _from_frame(frame: pd.DataFrame, name: str, layout: Layout) -> Table:
-    is_keyed = layout.unnamed == ("user",) and not layout.evidence(_header(frame.columns))
+def _from_frame(frame: pd.DataFrame, name: str, schema: Schema) -> Table:
+    is_keyed = schema.unnamed == ("user",) and not schema.evidence(_header(frame.columns))
     if is_keyed and not any(frame.index.names) and frame.index.nlevels == 1:
-        frame = frame.rename_axis("user") if layout.named(_header(frame.columns)) else frame
+        frame = frame.rename_axis("user") if schema.candidates(_header(frame.columns)) else frame
     if keys := [key for key in frame.index.names if key and key not in frame.columns]:
         frame = frame.reset_index(keys)
     table = Table(name, {})
-    places = table.choose(layout, _header(frame.columns))
+    places = table.choose(schema, _header(frame.columns))
     table.columns = {role: column_of(frame.iloc[:, place]) for role, place in places.items()}
     return table
 

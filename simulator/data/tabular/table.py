@@ -1,7 +1,7 @@
 """Columns under our names, whatever they were read from, and the way back to the file's lines."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from recommenders import InputError
 from recommenders.kernels.compiled import Array
-from simulator.data.tabular.layouts import Layout, listed, plain
+from simulator.data.tabular.layouts import Layout, place_of, recognise
+from simulator.data.tabular.schemas import Schema, listed
 
 TEXT = pa.large_string()
 MOST_ROWS = 1_000_000_000
@@ -25,11 +26,18 @@ class Table:
     separator: str = ""
     """Of delimited text."""
     has_header: bool = True
+    is_from_r: bool = False
+    """Whether it has a bare NA among quoted text, which is read as an empty cell."""
+    layout: Layout = field(default_factory=Layout)
+    names: dict[str, str] = field(default_factory=dict)
+    """What the source calls each of `columns`."""
     comments: list[str] = field(default_factory=list)
     """The lines above the rows."""
     handles: set[tuple[str, str]] = field(default_factory=set)
     """Each handle that the data shows, with its id."""
     notes: list[str] = field(default_factory=list)
+    losses: list[str] = field(default_factory=list)
+    """What was dropped though it was most of its kind, and how to keep it."""
     mapped: set[str] = field(default_factory=set)
     """The keys of [data.columns] that found their column here."""
     spare: list[str | int] = field(default_factory=list)
@@ -42,6 +50,12 @@ class Table:
     def name(self) -> str:
         return self.source.name if isinstance(self.source, Path) else self.source
 
+    def rows(self, chosen: Array) -> "Table":
+        """These rows alone. Faults still name their lines, and notes are shared."""
+        columns = {role: column.take(chosen) for role, column in self.columns.items()}
+        line_of = self.line_of or (lambda row: row + 1)
+        return replace(self, columns=columns, line_of=lambda row: line_of(chosen[row]))
+
     def note(self, text: str) -> None:
         self.notes.append(f"{self.name}: {text}")
 
@@ -49,6 +63,11 @@ class Table:
         """Note how often something happened, if it did."""
         if number:
             self.note(f"{what}: {number:,}.")
+
+    def lose(self, number: int | np.integer, of: int | np.integer, what: str, remedy: str) -> None:
+        self.count(number, what)
+        if 2 * number > of:
+            self.losses.append(f"{self.source}: {what}: {number:,} of {of:,}. {remedy}")
 
     def fault(self, row: int | np.integer, cause: str) -> InputError:
         place = f"line {self.line_of(int(row))}" if self.line_of else f"row {row + 1}"
@@ -63,23 +82,21 @@ class Table:
             problem = f"'{text[:60]}' {cause}" if text else "is empty."
             raise self.fault(row, f"the {column} {problem}")
 
-    def choose(self, layout: Layout, header: Sequence[str]) -> dict[str, int]:
+    def choose(self, schema: Schema, header: Sequence[str]) -> dict[str, int]:
         """Where our columns are in `header`. What was assumed or skipped is noted."""
-        places = layout.assign(header, str(self.source))
-        self.has_header = any(header)
-        self.mapped |= {
-            role
-            for role, name in layout.mapped.items()
-            if role in places
-            and (name == places[role] + 1 or plain(str(name)) in map(plain, header))
-        }
-        renamed = [
-            f"'{header[place]}' as {role}"
-            for role, place in places.items()
-            if header[place] and plain(header[place]) != plain(role)
-        ]
-        if renamed:
-            self.note(f"read {', '.join(renamed)}.")
+        places = schema.assign(header, str(self.source))
+        self.has_header, self.layout = any(header), recognise(schema.kind, header)
+        self.names = {role: header[place] for role, place in places.items()}
+        for role, name in schema.mapped.items():
+            place = name - 1 if isinstance(name, int) else place_of(name, header)
+            if not name or (role in places and place == places[role]):
+                self.mapped.add(role)
+        if self.layout.name:
+            self.note(f"the layout is that of {self.layout.name}.")
+        named = [(role, name) for role, name in self.names.items() if name]
+        roles = [role if name == role else f"'{name}' as {role}" for role, name in named]
+        if roles:
+            self.note(f"read {', '.join(roles)}.")
         used = set(places.values())
         self.spare = [
             name or place + 1

@@ -1,5 +1,6 @@
 """Dates and times as seconds since 1970, UTC."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -8,9 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recommenders import InputError
 from recommenders.kernels.compiled import Array
-from simulator.data.tabular.ids import where
+from simulator.data.tabular.ids import Ids, where
 from simulator.data.tabular.numbers import plain_numbers, read_numbers
+from simulator.data.tabular.schemas import choices
 from simulator.data.tabular.table import TEXT, Table
 
 EARLIEST = 1e8
@@ -19,18 +22,28 @@ _LATEST = 1e11
 _SERIAL_OF_1970, _SERIAL_DAYS = 25_569, (32_874, 54_789)
 """How a spreadsheet counts days: 1 January of 1970, and of 1990 and 2050."""
 
-_MONTHS = pa.array(
-    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-)
-_DATE = (
-    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?P<first>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?"
-    r"(?P<second>\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(?P<third>\d{1,4})"
-    r"(?:(?:t|,? +)(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)(?::(?P<seconds>[0-6]\d(?:\.\d+)?))?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?"
-    r"(?:(?P<sign>[-+])(?P<zone_hours>[01]\d):?(?P<zone_minutes>[0-5]\d)?)?)?$"
-)
+_DAY_SECONDS = 86_400
 _SAMPLE = 100
+_ROUNDED = r"^ *\d([.,]\d{1,5})?[eE]\+(09|1\d) *$"
+_CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?"
+_DIGITS_ONLY = r"^(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)[-/.] ?(?P<year>\d\d|\d{4})\b"
+_DAY, _MONTH = r"\d\d?(st|nd|rd|th)?", "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_WHOLE = (
+    rf"^([12]\d{{3}}[-/.](0?\d|1[0-2]|{_MONTH})[-/.]\d\d?|"
+    rf"({_DAY}[-/. ]+{_MONTH}|{_MONTH}[-/. ]+{_DAY})[-/., ]+\d{{4}})"
+    rf"([t ]{_CLOCK}( ?[-+][01]\d(:?\d\d)?)?)?$"
+)
+"""pandas would fill in a missing year from today, and take a month above 12 for the day."""
+_REWRITES = {
+    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ": "",
+    r" ?(z|utc|gmt)([-+ ]|$)": r"\2",
+    r"[, ] +(\d\d?:)": r" \1",
+    # Twitter puts the year last: Wed Oct 10 20:19:24 +0000 2018.
+    r"^(\w+ +\d+) (\d+:.*) (\d{4})$": r"\1 \3 \2",
+}
+_TWITTERS = "%a %b %d %H:%M:%S +0000 %Y"
+_USUAL = ("%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p")
+_SHORT_YEAR = r"^(\w{1,2}[-/. ]+\w+[-/., ]+|[a-z]+[-/. ]+\w+[-/., ]+)(%s)( |$)"
 
 
 def read_times(table: Table, column: str, day_first: bool | None) -> Array:
@@ -39,8 +52,33 @@ def read_times(table: Table, column: str, day_first: bool | None) -> Array:
     table.refuse(~(np.abs(times) < _LATEST), column, cause)
     if len(times) and _SERIAL_DAYS[0] <= times.min() <= times.max() < _SERIAL_DAYS[1]:
         table.note(f"read the {column} as a spreadsheet's day numbers.")
-        return np.round((times - _SERIAL_OF_1970) * 86_400)
+        times = np.round((times - _SERIAL_OF_1970) * _DAY_SECONDS)
+    # A spreadsheet shortens a whole column, and R only a number that loses nothing.
+    rounded = where(pc.match_substring_regex(table.columns[column][:_SAMPLE].cast(TEXT), _ROUNDED))
+    if table.separator and 2 * rounded.sum() > len(rounded):
+        table.refuse(rounded, column, "has been rounded. Save that column with all its digits.")
+    if column == "timestamp" and "time_of_day" in table.columns:
+        return times + _times_of_day(table, times)
     return times
+
+
+def _times_of_day(table: Table, dates: Array) -> Array:
+    """In seconds since midnight, UTC."""
+    clock = pc.utf8_trim_whitespace(table.columns["time_of_day"].cast(TEXT))
+    has_times = (dates % _DAY_SECONDS).any()
+    if has_times or not re.match(_CLOCK, str(clock[0])):
+        names = [table.names["timestamp"], table.names["time_of_day"]]
+        remedy = choices({"timestamp": names if has_times else names[::-1]})
+        raise InputError(f"{table.source}: more than one column could be the time. {remedy}")
+    clock = pc.utf8_lower(pc.utf8_replace_slice(clock, 0, 0, "1970-01-01 ")).combine_chunks()
+    seconds = _from_text(clock, table, "time_of_day", day_first=True)
+    table.refuse(np.isnan(seconds), "time_of_day", "is not like 14:30:00.")
+    if "utc_offset" not in table.columns:
+        return seconds
+    # +0130 is read as 130.
+    offsets = read_numbers(table, "utc_offset")
+    table.refuse(np.isnan(offsets), "utc_offset", "is not like +0100.")
+    return seconds - 3600 * np.trunc(offsets / 100) - 60 * np.fmod(offsets, 100)
 
 
 def times_or_nan(table: Table, column: str, day_first: bool | None) -> Array:
@@ -53,14 +91,27 @@ def times_or_nan(table: Table, column: str, day_first: bool | None) -> Array:
         )
     if (numbers := plain_numbers(values)) is not None:
         return _from_numbers(numbers)
-    for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
-        with suppress(pa.ArrowException):
-            values[:1].cast(kind)
-            return _seconds(values.cast(kind))
+    if (times := _from_iso(values)) is not None:
+        return times
+    with suppress(pa.ArrowException):
+        pc.strptime(values[:1], _TWITTERS, "us")
+        return _seconds(pc.strptime(values, _TWITTERS, "us"))
     text = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(values.cast(TEXT), "NFKC")))
-    if where(pc.match_substring_regex(text[:_SAMPLE], r"^[\d ]+([.,]\d+)?$")).mean() >= 0.5:
+    if (
+        where(pc.match_substring_regex(text[:_SAMPLE], r"^[\d ]+([.,]\d+)?(e\+\d+)?$")).mean()
+        >= 0.5
+    ):
         return _from_numbers(read_numbers(table, column))
     return _from_text(text.combine_chunks(), table, column, day_first)
+
+
+def _from_iso(values: pa.ChunkedArray) -> Array | None:
+    for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
+        with suppress(pa.ArrowException):
+            # A failing cast reads on through its chunk, so the first value is tried alone.
+            values[:1].cast(kind)
+            return _seconds(values.cast(kind))
+    return None
 
 
 def _seconds(times: pa.ChunkedArray) -> Array:
@@ -86,55 +137,45 @@ def _from_numbers(numbers: Array) -> Array:
 
 
 def _from_text(text: pa.Array, table: Table, column: str, day_first: bool | None) -> Array:
-    # Twitter puts the year last: Wed Oct 10 20:19:24 +0000 2018.
-    text = pc.replace_substring_regex(text, r"^(\w+ \w+ +\d+) (\d+:.*) (\d{4})$", r"\1 \3 \2")
-    parts = pc.extract_regex(text, _DATE)
+    for pattern, replacement in _REWRITES.items():
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    if day_first is None:
+        day_first = _is_day_first(text, table, column)
+    # Two digits of a year are read as POSIX reads them; pandas' reading moves with today's date.
+    if pc.any(pc.match_substring_regex(text, _SHORT_YEAR % r"\d\d")).as_py():
+        for century, years in (("19", r"69|[7-9]\d"), ("20", r"\d\d")):
+            text = pc.replace_substring_regex(text, _SHORT_YEAR % years, rf"\1{century}\2\3")
+    text = pc.replace_substring_regex(text, _DIGITS_ONLY, r"\4-\3-\1" if day_first else r"\4-\1-\3")
+    if (exact := _from_iso(pa.chunked_array([text]))) is not None:
+        return exact
+    text = pc.if_else(pc.match_substring_regex(text, _WHOLE), text, None)
+    unread, times = text.to_pandas().dropna().str.upper(), np.full(len(text), np.nan)
+    # Each of these is many times quicker than the next.
+    for spelling in ("ISO8601", *_USUAL, "mixed"):
+        read = pd.to_datetime(unread, format=spelling, utc=True, errors="coerce").dropna()
+        times[read.index] = read.dt.as_unit("us").astype(np.int64) / 1e6
+        unread = unread.drop(read.index)
+    return times
 
-    def part(name: str) -> pa.Array:
-        return pc.struct_field(parts, name)
 
-    def number(name: str, absent: float = 0) -> Array:
-        digits = pc.if_else(
-            pc.ascii_is_decimal(pc.utf8_slice_codeunits(part(name), 0, 1)), part(name), None
-        )
-        return np.asarray(digits.cast(pa.float64()).fill_null(absent))
-
-    def month_name(name: str) -> Array:
-        found = pc.index_in(pc.utf8_slice_codeunits(part(name), 0, 3), _MONTHS.cast(TEXT))
-        return np.asarray(found.fill_null(-1)) + 1
-
-    first, second, third = (number(name, np.nan) for name in ("first", "second", "third"))
-    year_first = first >= 1000
-    digits_only = (first < 1000) & ~np.isnan(second)
-    if day_first is None and digits_only.any():
-        # In 24-01-31, the year is the part that varies less.
-        if (first > 12).all() and (third <= 31).all() and len(set(first)) < len(set(third)):
-            cause = "may have the year first. Give it four digits, or set data.day_first to true."
-            table.refuse(digits_only, column, cause)
-        proof = np.flatnonzero(digits_only & ((first > 12) != (second > 12)))
-        day_first = not len(proof) or bool(2 * (first[proof] > 12).sum() >= len(proof))
-        if not len(proof):
-            unclear = digits_only & (first != second) & where(pc.not_equal(part("mark"), "."))
-            cause = "may have the day or the month first. Set data.day_first to true or false."
-            table.refuse(unclear & (first <= 12), column, cause)
-    month_first = np.isnan(first) | (digits_only & (not day_first))
-    named = np.maximum(month_name("first"), month_name("second"))
-    month = np.where(named > 0, named, np.where(month_first, first, second))
-    day = np.where(year_first, third, np.where(month_first, second, first))
-    # Two digits of a year are read as POSIX reads them.
-    year = np.where(year_first, first, third + np.select([third < 69, third < 100], [2000, 1900]))
-    dates = pd.to_datetime({"year": year, "month": month, "day": day}, errors="coerce")
-    hour, half = number("hour"), where(pc.not_equal(part("half"), ""))
-    valid = (hour <= np.where(half, 12, 23)) & (year >= 1000) & (month <= 12) & (day <= 31)
-    hour = np.where(half, hour % 12 + 12 * where(pc.equal(part("half"), "pm")), hour)
-    zone = np.where(where(pc.equal(part("sign"), "-")), -1, 1) * (
-        60 * number("zone_hours") + number("zone_minutes")
+def _is_day_first(text: pa.Array, table: Table, column: str) -> bool:
+    """What the dates in digits prove. With points, the day is first unless they prove otherwise."""
+    dates = Ids.of(pc.utf8_slice_codeunits(text, 0, 12))
+    parts = pc.extract_regex(dates.names, _DIGITS_ONLY).take(np.ma.masked_less(dates.codes, 0))
+    first, second, year = (
+        np.asarray(pc.struct_field(parts, name).cast(pa.float64()).fill_null(np.nan))
+        for name in ("first", "second", "year")
     )
-    whole = (dates - pd.Timestamp(0)).dt.total_seconds().to_numpy() + 60 * (
-        60 * hour + number("minute") - zone
-    )
-    # By way of microseconds, so that every spelling of a time gives the same float.
-    return np.where(valid, (whole * 1e6 + np.round(number("seconds") * 1e6)) / 1e6, np.nan)
+    # In 24-01-31, the year is the part that varies less.
+    if (first > 12).all() and (year <= 31).all() and len(set(first)) < len(set(year)):
+        cause = "may have the year first. Give it four digits, or set data.day_first to true."
+        table.refuse(first > 12, column, cause)
+    if len(proof := np.flatnonzero((first > 12) != (second > 12))):
+        return bool(2 * (first[proof] > 12).sum() >= len(proof))
+    unclear = (first != second) & where(pc.not_equal(pc.struct_field(parts, "mark"), "."))
+    cause = "may have the day or the month first. Set data.day_first to true or false."
+    table.refuse(unclear & (first <= 12), column, cause)
+    return True
 
 
 def are_dates(times: Array) -> bool:
