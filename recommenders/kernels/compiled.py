@@ -5,6 +5,7 @@ import inspect
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -26,11 +27,15 @@ OPTIONS: Any = {"nogil": True, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. The machine code is cached on disk."""
+    """Compile a function that Python calls. The machine code is cached on disk, if it can be."""
     # numba renews its cache when the kernel's own file changes, but not when code that it
     # calls from another file does. The cache file's name comes from the qualified name.
     function.__qualname__ += "_" + _imported_code_digest(function.__globals__)
-    return numba.njit(cache=True, **OPTIONS)(function)
+    compiled = numba.njit(**OPTIONS)(function)
+    # It raises where there is no folder to write to. Each process then compiles for itself.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
 
 
 def helper(function: Function) -> Function:
@@ -120,17 +125,22 @@ def thread_count() -> int:
     return int(asked)
 
 
+def core_count() -> int:
+    """How many of the threads can work at once."""
+    return min(thread_count(), numba.config.NUMBA_DEFAULT_NUM_THREADS)  # type: ignore[attr-defined]
+
+
 def in_parallel(work: Callable[..., Result], *arguments: Any) -> list[Result]:
     """Call `work(*arguments, part, parts)` once on each thread.
 
     Threads and not `prange`, whose pool hangs after a fork.
     """
     parts = thread_count()
-    if parts == 1:
-        return [work(*arguments, 0, 1)]
-    with ThreadPoolExecutor(parts - 1) as pool:
-        others = [pool.submit(work, *arguments, part, parts) for part in range(1, parts)]
-        return [work(*arguments, 0, parts), *(other.result() for other in others)]
+    pool = ThreadPoolExecutor(parts)
+    shares = [pool.submit(work, *arguments, part, parts) for part in range(parts)]
+    # This thread only waits, so that it hears a signal however long the kernels take.
+    pool.shutdown(wait=False)
+    return [share.result() for share in shares]
 
 
 def side_by_side(*pieces: Callable[[], Any]) -> list[Any]:
