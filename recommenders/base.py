@@ -11,10 +11,11 @@ import numpy as np
 
 from recommenders.answers import checked_choice, checked_pool
 from recommenders.candidates import CandidateFilter
+from recommenders.components.duration import Times, added, warn_if_long
 from recommenders.components.errors import InputError, naming
 from recommenders.components.family import Component, Family, plugins_in
 from recommenders.graph import Graph
-from recommenders.kernels.compiled import Array
+from recommenders.kernels.compiled import Array, core_count
 from recommenders.lists import LONGEST_LIST, Lists, SharedLists
 from recommenders.scores import Scores
 from recommenders.structure.communities import Communities
@@ -52,6 +53,10 @@ class Recommender(Component):
         """What tuning searches on this network, one grid after another."""
         return [self.grid]
 
+    def core_seconds(self, graph: Graph, share: float = 1, is_refit: bool = False) -> Times:
+        """An estimate for fitting, and for the lists of this share of the users. Empty is brief."""
+        return {}
+
     def recommend(
         self,
         graph: Graph,
@@ -66,6 +71,8 @@ class Recommender(Component):
         if users is not None and not present.all():
             users = np.flatnonzero(np.isin(np.flatnonzero(present), users))
         allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
+        share = 1 if users is None else len(users) / max(graph.user_count, 1)
+        warn_if_long(added([(self.core_seconds(graph, share), 1 / core_count())]))
         fitted = Fitted.of(self, graph, seed)
         return fitted.top(k, allowed, users, seed).among_all(present)
 

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from recommenders import Communities, Graph, InputError, Links
+from recommenders.components.duration import warn_if_long
 from recommenders.components.errors import naming
 from recommenders.components.settings import explained
-from recommenders.kernels.compiled import Array
+from recommenders.kernels.compiled import Array, core_count
 from recommenders.lists import SharedLists
 from simulator.agents import UserAgent, UserModel
 from simulator.behaviour import decisions
@@ -32,6 +33,7 @@ from simulator.platform.service import Service
 from simulator.recording.recorder import Recorder, Reporters
 from simulator.scenario import Scenario
 from simulator.setup import preparation
+from simulator.setup.duration import time_needs
 from simulator.setup.scenario_file import Source, load_scenario
 from simulator.state.cache import Cache
 from simulator.state.present import Present, first_rows
@@ -98,7 +100,9 @@ class SocialNetwork(UserModel):
             dataset or load_dataset(settings.seeded_data, **in_memory)
         )
         communities = communities or preparation.find_communities(settings, dataset)
-        self.begin(dataset, communities, preparation.check(settings, dataset, communities))
+        schedule = preparation.check(settings, dataset, communities)
+        warn_if_long(time_needs(settings, dataset, schedule, core_count()).total)
+        self.begin(dataset, communities, schedule)
         self._service = Service(
             settings.recommender,
             settings.reranker,

@@ -9,6 +9,7 @@ _NAMES = {
         "RECOMMENDERS RERANKERS BlockScores Communities Corpus Graph InputError Links Lists "
         "ProductScores Recommender Reranker Scores SharedScores"
     ),
+    "recommenders.components.duration": "LongJobWarning",
     "recommenders.contract": "RecommenderContract RerankerContract",
     "recommenders.models.shared_neighbours": "SharedNeighbours WeightedNeighbours",
     "recommenders.randomness": "uniforms",

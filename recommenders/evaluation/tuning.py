@@ -1,6 +1,7 @@
 """Grid search on validation links."""
 
 import itertools
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -55,6 +56,15 @@ def tune(
             best = max([best, *rivals], key=accuracy)
     trials = pd.DataFrame({"recommender": list(ndcg), "ndcg": np.array(list(ndcg.values()))})
     return Tuning(best, trials.sort_values("ndcg", ascending=False, kind="stable"))
+
+
+def trial_count(recommender: Recommender, graph: Graph) -> int:
+    """How many settings one pass of `tune` tries. The second finds many of them tried."""
+    sizes = (
+        [len(grid[key]) for key in grid if not _is_stated(recommender, key)]
+        for grid in recommender.grids(graph)
+    )
+    return sum(math.prod(each) for each in sizes if each)
 
 
 def changed(recommender: Recommender, values: Mapping[str, Any]) -> Recommender:

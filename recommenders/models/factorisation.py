@@ -9,6 +9,7 @@ from pydantic import Field
 from threadpoolctl import threadpool_limits
 
 from recommenders.base import Grid, Recommender, link_grid
+from recommenders.components.duration import Times, cache_misses
 from recommenders.components.errors import InputError
 from recommenders.components.memory import require_memory
 from recommenders.graph import Graph, Orientation, with_values
@@ -124,6 +125,18 @@ class IMF(Recommender):
             "self_links": (False, True),
         }
         return [self.grid, {key: values for key, values in links.items() if values}]
+
+    def core_seconds(self, graph: Graph, share: float = 1, is_refit: bool = False) -> Times:
+        users, factors = graph.user_count, self.factors
+        rounds = (is_refit and self.warm_iterations) or self.iterations
+        links = graph.follows.nnz * (2 if self.reverse and graph.directed else 1)
+        a_round = links * (1.5e-7 + 1.7e-9 * factors) + users * factors**2 * 1.5e-10
+        times = {"Give imf fewer factors or iterations": rounds * a_round}
+        if self.shortlist:
+            pair = (1e-7 + 3e-10 * factors) * cache_misses(users)
+            return times | {"Give imf a shorter shortlist": share * users * self.shortlist * pair}
+        seconds = share * users**2 * (7e-10 + 2.8e-11 * factors)
+        return times | {"Give imf a shortlist, such as shortlist=200": seconds}
 
     def liked(self, graph: Graph) -> sp.csr_array:
         """The weights that are factorised."""

@@ -10,6 +10,7 @@ from pydantic import Field, SerializationInfo, field_serializer, field_validator
 
 from recommenders.base import RECOMMENDERS, Grid, Recommender, link_grid
 from recommenders.candidates import CandidateFilter
+from recommenders.components.duration import Times, cache_misses
 from recommenders.components.errors import InputError
 from recommenders.graph import Graph
 from recommenders.kernels.compiled import Array
@@ -73,6 +74,19 @@ class NearestNeighbours(Recommender):
             for grid in self.similarity.grids(graph)
         ]
         return [*inner, {**self.grid, **link_grid(graph)}]
+
+    def core_seconds(self, graph: Graph, share: float = 1, is_refit: bool = False) -> Times:
+        paths = share * self.neighbours * graph.follows.nnz
+        similar = sum(self.similarity.core_seconds(graph, share).values())
+        budget = (
+            "lower similarity.budget"
+            if getattr(self.similarity, "budget", 0)
+            else "similarity.budget, such as 300"
+        )
+        return {
+            f"Give {self.name} a {budget}": similar,
+            f"Give {self.name} fewer neighbours": paths * 2.5e-9 * cache_misses(graph.user_count),
+        }
 
     def similar_users(self, graph: Graph, seed: int) -> SimilarUsers:
         """From sorted users to a matrix whose rows hold their most similar users."""

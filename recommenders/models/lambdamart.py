@@ -10,6 +10,7 @@ from pydantic import Field
 
 from recommenders.base import RECOMMENDERS, Fitted, Grid, Recommender
 from recommenders.candidates import CandidateFilter
+from recommenders.components.duration import Times
 from recommenders.evaluation.accuracy import relevant_counts
 from recommenders.graph import Graph
 from recommenders.kernels.compiled import Array, Rows, rows_of, thread_count
@@ -118,6 +119,22 @@ class LambdaMART(Recommender):
     """How much each tree counts."""
     refit_every: int = Field(5, ge=1)
     """In a simulation, grow new trees at every so many steps. The parts are refitted at each."""
+
+    def core_seconds(self, graph: Graph, share: float = 1, is_refit: bool = False) -> Times:
+        def parts(share: float, is_refit: bool) -> float:
+            # As a feature, `imf` scores only the pools.
+            uses = [(part, share) for part in self.samplers]
+            uses += [(part, 0 if isinstance(part, IMF) else share) for part in self.features]
+            return sum(sum(p.core_seconds(graph, s, is_refit).values()) for p, s in uses)
+
+        learners = min(1, _MOST_USERS_A_FOLD / max(graph.user_count, 1))
+        learning = parts(learners, False) / (self.refit_every if is_refit else 1)
+        pairs = share * graph.user_count * self.pool * len(self.samplers)
+        return {
+            "Give lambdamart samplers and features with a budget": parts(share, is_refit)
+            + learning,
+            "Give lambdamart a smaller pool, or fewer trees": pairs * self.trees * 2e-8,
+        }
 
     def fit(self, graph: Graph, seed: int) -> Scores:
         trees = self._learn(graph, seed)

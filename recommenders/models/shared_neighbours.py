@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from pydantic import Field
 
 from recommenders.base import Grid, Recommender, link_grid
+from recommenders.components.duration import Times, cache_misses
 from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
 from recommenders.kernels.compiled import Array, side_by_side
 from recommenders.kernels.product import Correction
@@ -134,6 +135,14 @@ class SharedNeighbours(Recommender):
         length = {"length": links.pop("length")} if "length" in links else {}
         stages = (links, {**self.grid, **length})
         return [{key: grid[key] for key in grid if key in own} for grid in stages]
+
+    def core_seconds(self, graph: Graph, share: float = 1, is_refit: bool = False) -> Times:
+        askers, postings = (graph.degrees(OPPOSITE[way]) for way in (self.query, self.document))
+        paths = (askers * np.minimum(postings, self.budget or np.inf, dtype=float)).sum()
+        remedy = (
+            f"Give {self.name} a {'lower budget' if self.budget else 'budget, such as budget=300'}"
+        )
+        return {remedy: share * paths * 2.5e-9 * cache_misses(graph.user_count)}
 
     def fit(self, graph: Graph, seed: int) -> ProductScores:
         index = TermIndex(graph, self.query, self.document, self.reads_weights())

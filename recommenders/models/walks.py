@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import scipy.sparse as sp
 from pydantic import Field
 
 from recommenders.base import Grid, Recommender, link_grid
+from recommenders.components.duration import Times, cache_misses
 from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
 from recommenders.models.sampled_walks import SampledWalks
 from recommenders.models.walk_sums import WalkSums
@@ -32,12 +34,27 @@ class Walker(Recommender):
     def uses_seed(self) -> bool:
         return self.budget > 0
 
+    def core_seconds(self, graph: Graph, share: float = 1, is_refit: bool = False) -> Times:
+        users, links = graph.user_count, int(graph.degrees(self.orientation).sum())
+        moves = share * users * _walk_length(self)
+        if self.budget:
+            seconds = moves * min(self.budget, links) * 2.2e-9 * cache_misses(users)
+            return {f"Lower the budget of {self.name}": seconds}
+        seconds = moves * (links + 4 * users) * 6e-11 * cache_misses(users, 0.37)
+        return {f"Give {self.name} a budget, such as budget=2000": seconds}
+
     @abstractmethod
     def walks(self, graph: Graph) -> WalkSums: ...
 
     def fit(self, graph: Graph, seed: int) -> Scores:
         exact = self.walks(graph)
         return SampledWalks(exact, self.budget, stream(seed, "walks")) if self.budget else exact
+
+
+@lru_cache
+def _walk_length(walker: Walker) -> int:
+    """It is the same on any network."""
+    return len(walker.walks(Graph.from_pairs([(0, 1)])).worth)
 
 
 class EndlessWalker(Walker):

@@ -30,5 +30,9 @@ class Intervention(Settings):
     def is_on(self, step: int) -> bool:
         return self.first_step <= step and (self.last_step is None or step <= self.last_step)
 
+    def count_on(self, steps: int) -> int:
+        """At how many of a run's steps it is on."""
+        return sum(map(self.is_on, range(1, steps + 1)))
+
     def draw_treated(self, user_count: int, seed: int) -> Array:
         return uniforms(stream(seed, "treated"), np.arange(user_count)) < self.treated

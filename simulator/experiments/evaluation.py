@@ -13,12 +13,14 @@ import numpy as np
 from recommenders import RECOMMENDERS, RERANKERS, Communities, Graph, InputError, Links, Recommender
 from recommenders.base import pool_size
 from recommenders.candidates import CandidateFilter
+from recommenders.components.duration import added, warn_if_long
 from recommenders.components.family import Component
 from recommenders.components.settings import explained, plain_name
 from recommenders.evaluation import tuning
 from recommenders.evaluation.accuracy import judged_users, undisclosed
 from recommenders.evaluation.comparison import Evaluation, compare
 from recommenders.evaluation.splits import split
+from recommenders.kernels.compiled import core_count
 from recommenders.lists import LONGEST_LIST
 from recommenders.posts import numbering
 from simulator.data.dataset import Dataset, Population
@@ -124,6 +126,10 @@ def evaluate(
     )
 
     options: dict[str, Any] = {"k": k, "seed": seed, "recommend_followers": recommend_followers}
+    trials = [(m, tuning.trial_count(m, graph) if tune else 0) for m in models]
+    warn_if_long(
+        added((m.core_seconds(graph), (1 + len(passes) + n) / core_count()) for m, n in trials)
+    )
     tunings = []
     if tune:
         known = split(population.links, cut, graph.directed, data_seed).before

@@ -24,16 +24,20 @@ def _accepted_a_list(settings: Scenario) -> float:
     return settings.list_size if type(rule) is AcceptAll else 0
 
 
+def accepted_links(settings: Scenario, dataset: Dataset) -> float:
+    """Over the whole run."""
+    when, linked = settings.intervention, int(dataset.graph.linked.sum())
+    lists = when.count_on(settings.steps) * linked * when.treated * settings.activity.share
+    return lists * _accepted_a_list(settings)
+
+
 def memory_needs(settings: Scenario, dataset: Dataset) -> dict[str, float]:
     """Bytes, under the setting to change."""
     graph, size = dataset.graph, settings.list_size
     users, linked = graph.user_count, int(graph.linked.sum())
     pool = settings.reranker.pool_size(size)
 
-    when = settings.intervention
-    steps_on = sum(map(when.is_on, range(1, settings.steps + 1)))
-    lists = steps_on * linked * when.treated * settings.activity.share
-    accepted = lists * _accepted_a_list(settings)
+    accepted = accepted_links(settings, dataset)
     stay = settings.unfollowing.name == "none"
     growth = min(accepted, linked**2) * (_LINK + _CHANGE) if stay else 2 * accepted * _CHANGE
 

@@ -27,11 +27,14 @@ def find_communities(
     return (cache or Cache()).get("communities", (dataset, search, settings.seed), find)
 
 
-def check(settings: Scenario, dataset: Dataset, communities: Communities) -> Schedule:
+def check(
+    settings: Scenario, dataset: Dataset, communities: Communities, runs_here: bool = True
+) -> Schedule:
     """Raise InputError if the scenario cannot run on this data. Returns its posts' schedule."""
     dataset = settings.diffusion.start_of(dataset)
     settings.reranker.check(communities.among(dataset.graph.present))
     for rule in settings.rules:
         rule.check(dataset)
-    require_memory(memory_needs(settings, dataset))
+    if runs_here:
+        require_memory(memory_needs(settings, dataset))
     return Schedule(settings.diffusion, dataset, settings.steps)

@@ -8,9 +8,11 @@ import importlib
 import io
 import pkgutil
 import sys
+import warnings
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
+from typing import Any
 
 import typer
 
@@ -33,9 +35,22 @@ def _prepared(command: Callable[..., None]) -> Callable[..., None]:
         # As under `python -m`, a user's own module is found in the working directory. It goes
         # last, so that no file there can stand in for a library.
         sys.path.append(str(Path.cwd()))
-        command(**arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = partial(_show_warning, warnings.showwarning)
+            command(**arguments)
 
     return start
+
+
+def _show_warning(usual: Callable[..., None], message: Warning | str, *where: Any) -> None:
+    """Ours are for the user, and need no file and line."""
+    from recommenders.components.duration import LongJobWarning
+    from weakties.cli.terminal import say
+
+    if isinstance(message, LongJobWarning):
+        say(str(message), "yellow", aside=True)
+    else:
+        usual(message, *where)
 
 
 for found in pkgutil.iter_modules(commands.__path__):

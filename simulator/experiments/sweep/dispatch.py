@@ -21,8 +21,7 @@ class Queue:
     def __init__(self, runs: Iterable[Run]) -> None:
         by_data: dict[str, dict[Any, list[Run]]] = {}
         for run in runs:
-            fit = (run.settings.seed, str(run.settings.recommender))
-            by_data.setdefault(run.data, {}).setdefault(fit, []).append(run)
+            by_data.setdefault(run.data, {}).setdefault(run.first_fit, []).append(run)
         self._untouched = deque(
             # The longest pool of candidates goes first, as the shorter ones are cut from it.
             deque(sorted(group, key=_pool_size, reverse=True))

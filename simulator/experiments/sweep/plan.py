@@ -17,6 +17,8 @@ from simulator.experiments.sweep.arms import Arm, blaming, find_controls, list_a
 from simulator.experiments.sweep.design import load_design
 from simulator.scenario import Scenario
 from simulator.setup import preparation
+from simulator.setup.duration import Estimate, time_needs
+from simulator.setup.footprint import memory_needs
 from simulator.setup.scenario_file import Source, scenario_name
 from simulator.state.cache import Cache
 
@@ -30,6 +32,11 @@ class Run:
     """The digest of its data."""
     labels: dict[str, str]
     """Of the first arm and replicate that need it."""
+
+    @property
+    def first_fit(self) -> tuple[int, str]:
+        """Runs on the same data share it if this is the same."""
+        return self.settings.seed, str(self.settings.recommender)
 
 
 class Datasets:
@@ -86,7 +93,11 @@ class Plan:
     """Making one checks every arm against its data."""
 
     def __init__(
-        self, source: Source, changes: Mapping[str, Any], in_memory: Mapping[str, Any]
+        self,
+        source: Source,
+        changes: Mapping[str, Any],
+        in_memory: Mapping[str, Any],
+        runs_here: bool = True,
     ) -> None:
         base, self.design = load_design(source, changes)
         self.arms = list_arms(base, self.design)
@@ -96,6 +107,12 @@ class Plan:
             kind for arm in self.arms for kind in identity.own_classes(arm.settings)
         }
         self.runs: dict[str, Run] = {}
+        self.estimates: dict[str, Estimate] = {}
+        """For each run, on one core."""
+        self.memory = 0.0
+        """The bytes that the largest run needs."""
+        self._runs_here = runs_here
+        self._estimates: dict[tuple[int, bool], Estimate] = {}
         self._code_digest = cache(identity.code_digest)
 
         by_data: dict[DataSettings, list[Arm]] = {}
@@ -119,7 +136,10 @@ class Plan:
         for arm in arms:
             communities = preparation.find_communities(arm.settings, dataset, found)
             with blaming(arm.labels):
-                preparation.check(arm.settings, dataset, communities)
+                schedule = preparation.check(arm.settings, dataset, communities, self._runs_here)
+            self.memory = max(self.memory, sum(memory_needs(arm.settings, dataset).values()))
+            for is_twin, settings in enumerate([arm.settings, _twin(arm.settings)]):
+                self._estimates[id(arm), bool(is_twin)] = time_needs(settings, dataset, schedule, 1)
         shown = base.model_copy(update={"data": arms[0].settings.data, "sweep": {}})
         return new_manifest("sweep", name, shown, dataset)
 
@@ -132,17 +152,18 @@ class Plan:
             "recommender": str(settings.recommender),
             "reranker": settings.reranker.table(),
             "changes": _differences(self.manifest["scenario"], settings),
-            "runs": self._replicate(settings, arm.labels),
+            "runs": self._replicate(settings, arm.labels, self._estimates[id(arm), False]),
             "random_runs": [],
         }
         if self.design.beside_random and settings.steps and settings.recommender.name != "none":
-            blind = {"recommender": RECOMMENDERS.build("random"), "reranker": NoReranker()}
-            labels = {k: v for k, v in arm.labels.items() if k.partition(".")[0] not in blind}
-            twin = settings.model_copy(update=blind)
-            entry["random_runs"] = self._replicate(twin, labels | {"beside": "random"})
+            labels = {k: v for k, v in arm.labels.items() if k.partition(".")[0] not in _blind()}
+            twin, estimate = _twin(settings), self._estimates[id(arm), True]
+            entry["random_runs"] = self._replicate(twin, labels | {"beside": "random"}, estimate)
         return entry
 
-    def _replicate(self, settings: Scenario, labels: dict[str, str]) -> list[str]:
+    def _replicate(
+        self, settings: Scenario, labels: dict[str, str], estimate: Estimate
+    ) -> list[str]:
         settings = identity.simplest(settings)
         code = self._code_digest(tuple(identity.own_classes(settings)))
         versions = {**self.manifest["versions"], "python": None}
@@ -152,10 +173,19 @@ class Plan:
             seeded = settings.model_copy(update={"seed": settings.seed + replicate})
             data = self.datasets.digest(seeded)
             keys.append(key := identity.digest([rest, data, seeded.seed]))
+            self.estimates[key] = estimate
             self.runs.setdefault(
                 key, Run(key, seeded, data, labels | {"replicate": str(replicate)})
             )
         return keys
+
+
+def _blind() -> dict[str, Any]:
+    return {"recommender": RECOMMENDERS.build("random"), "reranker": NoReranker()}
+
+
+def _twin(settings: Scenario) -> Scenario:
+    return settings.model_copy(update=_blind())
 
 
 def _differences(base: Mapping[str, Any], settings: Scenario) -> dict[str, Any]:

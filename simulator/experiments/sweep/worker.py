@@ -12,6 +12,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from recommenders import InputError
+from recommenders.components.duration import already_warned
 from simulator.data.dataset import Dataset
 from simulator.experiments.sweep.plan import Run
 from simulator.measures.names import SEED
@@ -62,7 +63,7 @@ def perform(run: Run, dataset: Dataset | None, threads: int | None) -> Outcome:
         if threads:
             os.environ["WEAKTIES_THREADS"] = str(threads)
         try:
-            with threadpool_limits(threads):
+            with threadpool_limits(threads), already_warned():
                 return _simulate(run, held)
         except InputError as error:
             return Failed(str(error))
