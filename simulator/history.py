@@ -9,6 +9,8 @@ import pandas as pd
 
 from recommenders import Graph, InputError, Links
 
+STRINGS = pd.StringDtype(na_value=np.nan)
+"""What pandas 3 calls `str`. Under that name, pandas 2 turns a missing value into text."""
 RECOMMENDED = "recommended"
 UNFOLLOWED = "unfollowed"
 JOINED, LEFT = "user joined", "user left"
@@ -66,7 +68,7 @@ class History(list[Change]):
                 "step": np.array([change.step for change in self], int)[which],
                 "source": labels[links.sources],
                 "target": labels[links.targets],
-                "origin": pd.Index([change.origin for change in self], dtype="str")[which],
+                "origin": pd.Index([change.origin for change in self], dtype=STRINGS)[which],
             }
         )
 
@@ -78,7 +80,7 @@ def _joined(lots: list[Links]) -> Links:
 
 
 def as_text(labels: pd.Index) -> pd.Index:
-    return labels if labels.dtype == "str" else pd.Index(list(map(str, labels)), dtype="str")
+    return labels if labels.dtype == STRINGS else pd.Index(list(map(str, labels)), dtype=STRINGS)
 
 
 def with_added_users(start: Graph, changes: pd.DataFrame, users: pd.DataFrame | None) -> Graph:

@@ -7,12 +7,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.internals import create_dataframe_from_blocks
 
 from recommenders import Corpus
 from recommenders.kernels.compiled import Array, Rows, kernel, rows_of
 from recommenders.kernels.hashing import random_bits
 from simulator.diffusion.tracing import HEARD_FROM, POST, READER, REPOSTED
+
+try:
+    from pandas.api.internals import create_dataframe_from_blocks
+except ImportError:
+    # pandas 2 has only the slower way.
+    def create_dataframe_from_blocks(blocks: Any, index: pd.Index, columns: pd.Index) -> Any:
+        arrays = (values[0] for values, _ in blocks)
+        return pd.DataFrame(dict(zip(columns, arrays, strict=True)), index, copy=False)
+
 
 COLUMNS = ("post_id", "author", "heard_from", "reposted", "hashtags", "new")
 _HEADER = pd.Index(COLUMNS)

@@ -19,7 +19,7 @@ from recommenders.randomness import stream
 from simulator.data.dataset import Dataset
 from simulator.diffusion.schedule import Publication, Schedule
 from simulator.diffusion.spread import Spread
-from simulator.history import JOINED, LEFT, Change, History
+from simulator.history import JOINED, LEFT, STRINGS, Change, History
 from simulator.state.cache import Cache, Result
 from simulator.state.clock import Clock
 from simulator.state.people import People, PeopleView
@@ -151,9 +151,9 @@ class ModelState(mesa.Model):
             {
                 "step": steps,
                 "user": self.graph.labels[rows],
-                "change": pd.array(changes, "str"),
-                "community": pd.array(community, "str"),
-                "group": pd.array(self.groups[rows], "str"),
+                "change": pd.array(changes, STRINGS),
+                "community": pd.array(community, STRINGS),
+                "group": pd.array(self.groups[rows], STRINGS),
             }
         )
 
@@ -298,7 +298,7 @@ class ModelState(mesa.Model):
             setattr(self, name, getattr(self, name).with_users(labels))
         self.labels = self.user_rows.label_array()
         self.communities = self.communities.with_users(communities)
-        names = self.groups.categories.append(pd.Index(groups, dtype="str").dropna()).unique()
+        names = self.groups.categories.append(pd.Index(groups, dtype=STRINGS).dropna()).unique()
         self.groups = _as_groups(np.append(self.groups.codes, names.get_indexer(groups)), names)
         drawn = self.settings.intervention.draw_treated(len(labels), self.settings.seed)
         self.treated = np.append(self.treated, drawn[-more:])
@@ -312,8 +312,8 @@ class ModelState(mesa.Model):
 def _groups_by_size(dataset: Dataset) -> pd.Categorical:
     """Each user's group. Among the categories, the largest at the start comes first."""
     present = dataset.graph.present
-    given = dataset.users.get("group", pd.Series([None] * len(present), dtype="str"))
-    codes, names = given.astype("str").factorize(sort=True)
+    given = dataset.users.get("group", pd.Series([None] * len(present), dtype=STRINGS))
+    codes, names = given.astype(STRINGS).factorize(sort=True)
     sizes = np.bincount(codes[present] + 1, minlength=len(names) + 1)[1:]
     order = np.argsort(-sizes, kind="stable")
     return _as_groups(np.append(np.argsort(order), -1)[codes], names[order])

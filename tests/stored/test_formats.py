@@ -33,7 +33,7 @@ def cells(file):
         return list(csv.reader(lines))
 
 
-def assert_holds(table, file):
+def assert_holds(table, file, rel=1e-12):
     header, *rows = cells(file)
     assert rows
     assert list(table) == header
@@ -42,7 +42,7 @@ def assert_holds(table, file):
             if isinstance(value, str | bool):
                 assert str(value) == text
             else:
-                assert value == pytest.approx(float(text or "nan"), rel=1e-12, nan_ok=True)
+                assert value == pytest.approx(float(text or "nan"), rel=rel, nan_ok=True)
 
 
 @pytest.mark.parametrize(("kind", "opener"), [("run", Results), ("sweep", SweepResults)])
@@ -76,8 +76,8 @@ def test_a_stopped_sweep_gets_the_same_tables_from_its_runs(stored, weakties):
     results = SweepResults.open(folder)
     assert results.manifest["status"] == "complete"
     for name, file in tables.items():
-        # A later release may add columns.
-        assert_holds(results.table(name)[cells(file)[0]], file)
+        # A later release may add columns, and SciPy's t quantile varies in its last digits.
+        assert_holds(results.table(name)[cells(file)[0]], file, rel=1e-8)
 
 
 def test_the_network_of_a_run_is_exported(stored, weakties):

@@ -69,7 +69,7 @@ def read_matrix(source: Path | pd.DataFrame, key: str, settings: DataSettings) -
 
 
 def _tidied(values: Any) -> pd.Index:
-    return as_index(tidied(pa.array(pd.Index(values).astype(str).fillna("").tolist(), TEXT)))
+    return as_index(tidied(pa.array(pd.Index(values).astype("string").fillna("").tolist(), TEXT)))
 
 
 def _cells(path: Path) -> tuple[Table, pd.DataFrame]:
