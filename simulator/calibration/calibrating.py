@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 import tomli_w
 
-from recommenders import Communities, InputError, Links
+from recommenders import Communities, InputError
+from recommenders.components.duration import already_warned, cache_misses, warn_if_long
 from recommenders.randomness import stream
 from simulator.calibration import growth
 from simulator.calibration.comparison import MODELS, compare, plot
@@ -17,19 +18,15 @@ from simulator.data.dataset import Dataset
 from simulator.data.loading import load_population, starting
 from simulator.data.tabular.times import span
 from simulator.data.writing import atomically, write_csv
-from simulator.experiments import results
+from simulator.experiments import replacing, results
 from simulator.experiments.outputs import Destination
+from simulator.experiments.stopping import uninterrupted
 from simulator.reports.style import save_figure, styled
 from simulator.scenario import Scenario
 from simulator.setup import preparation
 from simulator.setup.scenario_file import Source, load_scenario, scenario_name, to_toml
 
-COMPARISON, FIGURE, SCENARIO, MANIFEST = FILES = (
-    "calibration.csv",
-    "calibration.png",
-    "calibrated.toml",
-    "calibration.json",
-)
+MANIFEST, COMPARISON, FIGURE, SCENARIO = results.CALIBRATION_FILES
 START = 0.8
 MOST_REPLICATES = 1000
 
@@ -77,16 +74,40 @@ def calibrate(
     """
     name, settings = f"{scenario_name(scenario)}-calibration", load_scenario(scenario, changes)
     _check(settings, replicates, stretch)
-    destination = Destination(name, FILES, out, overwrite)
-    destination.choose(settings.data.files().values())
+    destination = Destination(name, results.CALIBRATION_FILES, out, overwrite, MANIFEST)
     future_given = settings.data.test_edges or in_memory.get("test_edges") is not None
     if settings.data.start is None and not future_given:
         settings = load_scenario(settings, {"data.start": START})
-    dataset, past, cut, end = _load(settings, in_memory)
-    # The keywords may have named more inputs.
-    destination.choose(dataset.provenance.files)
+    with destination.claim(settings.data.files().values()) as folder:
+        dataset, cut, end = _load(settings, in_memory)
+        # The keywords may have named more inputs.
+        destination.check(folder, dataset.provenance.files)
+        warn_if_long(
+            {"Lower replicates or steps": seconds_for(dataset, settings.steps, replicates)}
+        )
+        with already_warned():
+            calibration, models = _compute(
+                folder, settings, dataset, cut, end, replicates, stretch, watch
+            )
+        manifest = results.new_manifest("calibration", name, calibration.scenario, dataset)
+        manifest |= {"replicates": replicates, "stretch": stretch, "models": models}
+        with uninterrupted():
+            _store(calibration, manifest, names_its_data=all(v is None for v in in_memory.values()))
+    return calibration
 
-    fitted, steps = fit(dataset.graph, past, cut, stretch), settings.steps
+
+def _compute(
+    folder: Path,
+    settings: Scenario,
+    dataset: Dataset,
+    cut: float,
+    end: float,
+    replicates: int,
+    stretch: float,
+    watch: Callable[[int, int], None],
+) -> tuple[Calibration, dict[str, Tables]]:
+    """The calibration, and each model's rules."""
+    fitted, steps = fit(dataset.graph, dataset.graph.events, cut, stretch), settings.steps
     tables = fitted.tables((end - cut) / steps)
     models = dict(zip(MODELS, (tables, fitted.uniform_tables((end - cut) / steps)), strict=True))
     blank = growth.without_future(dataset, tables, steps)
@@ -114,13 +135,14 @@ def calibrate(
         f"Only its length in time is taken from the real future: {span(dataset.future.times)}, "
         f"{(end - cut) / (SLICES * fitted.slice_length):,.1f} times the fitted stretch.",
     ]
-    calibration = Calibration(
-        destination.make(dataset.provenance.files), tables, settings, compare(real, runs), notes
-    )
-    manifest = results.new_manifest("calibration", name, settings, dataset)
-    manifest |= {"replicates": replicates, "stretch": stretch, "models": models}
-    _store(calibration, manifest, names_its_data=all(v is None for v in in_memory.values()))
-    return calibration
+    return Calibration(folder, tables, settings, compare(real, runs), notes), models
+
+
+def seconds_for(dataset: Dataset, steps: int, replicates: int) -> float:
+    """An estimate. Every step of every run measures the whole network."""
+    graph, runs = dataset.graph, len(MODELS) * replicates + 1
+    links = graph.follows.nnz + len(dataset.future) / 2
+    return runs * (steps + 1) * (0.01 + links * 4.5e-7 * cache_misses(graph.user_count))
 
 
 def _check(settings: Scenario, replicates: int, stretch: float) -> None:
@@ -132,8 +154,8 @@ def _check(settings: Scenario, replicates: int, stretch: float) -> None:
         raise InputError(f"stretch must be above 0 and below 1, not {stretch}.")
 
 
-def _load(settings: Scenario, in_memory: dict[str, Any]) -> tuple[Dataset, Links, float, float]:
-    """The data, the starting network's events, and when the real future starts and ends."""
+def _load(settings: Scenario, in_memory: dict[str, Any]) -> tuple[Dataset, float, float]:
+    """The data, and when the real future starts and ends."""
     population = load_population(settings.seeded_data, **in_memory)
     if population.links.times is None:
         raise InputError(
@@ -148,7 +170,7 @@ def _load(settings: Scenario, in_memory: dict[str, Any]) -> tuple[Dataset, Links
     cut, end = dataset.graph.now, float(dataset.future.times.max())
     if end <= cut:
         raise InputError("the real future ends when it starts. Set an earlier data.start.")
-    return dataset, dataset.graph.events, cut, end
+    return dataset, cut, end
 
 
 def _with_rules(settings: Scenario, tables: Tables) -> Scenario:
@@ -165,13 +187,14 @@ def _starting_communities(settings: Scenario, dataset: Dataset) -> Communities:
 
 
 def _store(calibration: Calibration, manifest: dict[str, Any], names_its_data: bool) -> None:
-    folder = calibration.folder
-    write_csv(calibration.comparison, folder / COMPARISON)
-    with styled():
-        save_figure(plot(calibration.comparison, manifest["data"]["title"]), folder / FIGURE)
+    place = replacing.begin(calibration.folder, MANIFEST)
     # Without its data, the scenario would quietly run on generated data.
-    (folder / SCENARIO).unlink(missing_ok=True)
+    files = [MANIFEST, COMPARISON, FIGURE, *[SCENARIO] * names_its_data]
+    results.write_manifest(manifest | {"files": sorted(files)}, place, MANIFEST)
+    write_csv(calibration.comparison, place / COMPARISON)
+    with styled():
+        save_figure(plot(calibration.comparison, manifest["data"]["title"]), place / FIGURE)
     if names_its_data:
-        with atomically(folder / SCENARIO) as unfinished:
+        with atomically(place / SCENARIO) as unfinished:
             unfinished.write_text(to_toml(calibration.scenario), encoding="utf-8")
-    results.write_manifest(manifest, folder, MANIFEST)
+    replacing.finish(calibration.folder, MANIFEST)

@@ -11,9 +11,10 @@ from recommenders import Communities, Graph, InputError
 from recommenders.posts import numbering
 from simulator.data.dataset import Dataset
 from simulator.data.networks.writers import Timeline, ending_of, write_network
-from simulator.experiments.outputs import check_file
+from simulator.experiments.outputs import claim_file
 from simulator.experiments.results import RUN_FILES, Results
 from simulator.history import JOINING, LEAVING, REMOVALS, as_text, numbered_links, with_added_users
+from simulator.scenario import Scenario
 from simulator.setup.preparation import find_communities
 
 if TYPE_CHECKING:
@@ -43,16 +44,21 @@ def export(
             raise InputError(f"{run.folder} holds a {run.manifest['kind']}, which keeps no links.")
         settings = run.scenario_of("seed", "data", "communities")
         last = run.manifest["steps_finished"]
-        kept = [run.folder / name for name in RUN_FILES]
+        kept = [run.folder / name for name in {*RUN_FILES, *run.files}]
     else:
         settings, last, kept = run.settings, run.steps, list(run.dataset.provenance.files)
         # Users who came or went since the last step belong to the next.
         last = int(run.user_changes["step"].to_numpy().max(initial=last))
-    check_file(out, overwrite, [*kept, *settings.data.files().values()])
     step = last if step is None else step
     if not 0 <= step <= last:
         raise InputError(f"the step must be from 0 to {last}, not {step}.")
+    with claim_file(out, overwrite, [*kept, *settings.data.files().values()]):
+        timeline = _timeline(run, settings, step)
+        write_network(timeline, out)
+    return timeline
 
+
+def _timeline(run: "SocialNetwork | Results", settings: Scenario, step: int) -> Timeline:
     if isinstance(run, Results):
         dataset, changes = Results.dataset(run), run.links
         communities = find_communities(settings, dataset)
@@ -67,9 +73,7 @@ def export(
     spells = spells.assign(**{end: number[spells[end]] for end in ("source", "target")})
     labels, stays = as_text(graph.labels)[users.index].tolist(), users[["start", "end"]]
     users = users.drop(columns=["start", "end"])
-    timeline = Timeline(labels, users, stays, spells, graph.directed, step)
-    write_network(timeline, out)
-    return timeline
+    return Timeline(labels, users, stays, spells, graph.directed, step)
 
 
 def _users(

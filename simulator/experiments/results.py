@@ -4,11 +4,11 @@ import hashlib
 import json
 import platform
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from importlib.metadata import version
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +20,7 @@ from recommenders import InputError
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_population, starting
 from simulator.data.writing import atomically, unguard_formulas
+from simulator.history import STRINGS
 from simulator.scenario import Scenario
 from simulator.setup.scenario_file import load_scenario
 
@@ -38,7 +39,13 @@ EFFECTS, EQUAL_LINKS, BESIDE_RANDOM, RANDOM_METRICS = _SWEEPS_OWN = (
     "effects_beside_random.csv",
     "random_metrics.csv",
 )
-SWEEP_FILES = (*RUN_FILES, *_SWEEPS_OWN)
+SWEEP_FILES = (MANIFEST, METRICS, USER_METRICS, REPORT, *_SWEEPS_OWN)
+CALIBRATION_FILES = ("calibration.json", "calibration.csv", "calibration.png", "calibrated.toml")
+RUNS = "runs"
+UNFINISHED = "weakties-unfinished"
+"""The subfolder for results that will replace those of its folder, once they are whole."""
+SWAP = "swap.json"
+"""It lies in that subfolder while files change places."""
 _LIBRARIES = "mesa numpy scipy pandas numba scikit-network lightgbm"
 
 
@@ -50,6 +57,21 @@ def versions() -> dict[str, str]:
     checksum = hashlib.sha256(b"".join(sources).replace(b"\r", b"")).hexdigest()[:8]
     libraries = {library: version(library) for library in _LIBRARIES.split()}
     return {"weakties": f"{version('weakties')}+{checksum}", **libraries}
+
+
+def run_keys(manifest: dict[str, Any]) -> set[str]:
+    """Of a sweep."""
+    return {key for arm in manifest["sweep"]["arms"] for key in arm["runs"] + arm["random_runs"]}
+
+
+def files_of_run(key: str) -> tuple[str, str]:
+    """The names, in a sweep's folder, of one run's users' rows and of its record."""
+    return f"{RUNS}/{key}.users.csv", f"{RUNS}/{key}.json"
+
+
+def files_of_sweep(manifest: dict[str, Any]) -> set[str]:
+    """All that it may write."""
+    return {*SWEEP_FILES, *(name for key in run_keys(manifest) for name in files_of_run(key))}
 
 
 def new_manifest(kind: str, name: str, scenario: Scenario, dataset: Dataset) -> dict[str, Any]:
@@ -79,21 +101,6 @@ def write_manifest(manifest: dict[str, Any], folder: Path, name: str = MANIFEST)
         unfinished.write_text(text + "\n", encoding="utf-8")
 
 
-def discard(folder: Path) -> None:
-    """Remove the folder's earlier results, so that none of their tables lies beside new ones."""
-    files: Iterable[str] = [MANIFEST]
-    with suppress(InputError):
-        is_sweep = Results.open(folder).manifest.get("kind") == "sweep"
-        files = (
-            [name for name in SWEEP_FILES if name not in (LINKS, USER_CHANGES)]
-            if is_sweep
-            else RUN_FILES
-        )
-    # The manifest goes first and comes back last: it never describes other results' tables.
-    for file in files:
-        (folder / file).unlink(missing_ok=True)
-
-
 def slug(title: str) -> str:
     """What a figure's file is named by."""
     return "".join(letter if letter.isalnum() else "_" for letter in title.lower())
@@ -107,10 +114,15 @@ class Results:
     manifest: dict[str, Any]
 
     @classmethod
-    def open(cls, folder: str | Path) -> Self:
-        file = Path(folder, MANIFEST)
+    def open(cls, folder: str | Path, manifest_name: str = MANIFEST) -> Self:
+        file = Path(folder, manifest_name)
         if not file.is_file():
-            raise InputError(f"{folder} holds no results: it has no {MANIFEST}.")
+            if Path(folder, UNFINISHED, SWAP).is_file():
+                raise InputError(
+                    f"the results in {folder} were being replaced. "
+                    f"`weakties report {folder}` moves the rest into place."
+                )
+            raise InputError(f"{folder} holds no results: it has no {manifest_name}.")
         try:
             manifest = json.loads(file.read_bytes())
             is_newer = manifest["format_version"] > FORMAT_VERSION
@@ -119,6 +131,20 @@ class Results:
         if is_newer:
             raise InputError(f"{folder} was written by a later weakties. Upgrade to open it.")
         return cls(Path(folder), manifest)
+
+    @property
+    def files(self) -> set[str]:
+        """The names of those that weakties wrote or, of an unfinished job, may have written."""
+        manifest, kind = self.manifest, self.manifest.get("kind")
+        if "files" in manifest:
+            return set(manifest["files"])
+        # Format 1 has no list, and does not tell which figures were saved.
+        if kind == "run":
+            has_users = manifest["scenario"]["record"]["users"]
+            return {MANIFEST, METRICS, LINKS, REPORT, *[USER_METRICS] * has_users}
+        if kind == "sweep":
+            return files_of_sweep(manifest)
+        return set(CALIBRATION_FILES if kind == "calibration" else ())
 
     @cached_property
     def scenario(self) -> Scenario:
@@ -147,7 +173,7 @@ class Results:
         if (self.folder / USER_CHANGES).is_file() and self.manifest["format_version"] > 1:
             return self.table(USER_CHANGES, text)
         return pd.DataFrame(columns=["step", *text]).astype(
-            {"step": int} | dict.fromkeys(text, "str")
+            {"step": int} | dict.fromkeys(text, STRINGS)
         )
 
     @cached_property
@@ -158,12 +184,18 @@ class Results:
         """A stored table, exactly as it was. The `text` columns stay text: `007` is not 7."""
         if not (self.folder / name).is_file():
             raise InputError(f"{self.folder} has no {name}.")
-        table = pd.read_csv(
-            self.folder / name,
-            dtype=dict.fromkeys(text, "str"),
-            keep_default_na=False,
-            na_values=[""],
-        )
+        # A run that was killed, or is still running, may be in the middle of a further row.
+        rows = self.manifest.get("rows", {}).get(name)
+        with (self.folder / name).open("rb") as file:
+            table = pd.read_csv(
+                # pandas looks at the first row even when it is to read none.
+                BytesIO(file.readline()) if rows == 0 else file,
+                dtype=dict.fromkeys(text, STRINGS),
+                keep_default_na=False,
+                na_values=[""],
+                nrows=rows,
+                encoding_errors="replace",
+            )
         return table.assign(**{column: unguard_formulas(table[column]) for column in text})
 
     def dataset(self) -> Dataset:

@@ -58,10 +58,11 @@ class Tables(mesa.DataCollector):
             }
         )
 
-    def user_metrics(self) -> pd.DataFrame:
-        if not self._agent_records.users:
+    def user_metrics(self, first_step: int = 0) -> pd.DataFrame:
+        if not (users := self._agent_records.users):
             raise InputError("no rows were recorded for users. Set record.users = true.")
-        return pd.concat(self._agent_records.users.values(), ignore_index=True)
+        steps = range(first_step, self.rows[-1]["step"] + 1)
+        return pd.concat([users[step] for step in steps if step in users], ignore_index=True)
 
     def get_model_vars_dataframe(self) -> pd.DataFrame:
         """The recorded rows, by step."""

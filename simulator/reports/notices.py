@@ -1,9 +1,18 @@
 """What a reader must be told before trusting the figures."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from simulator.experiments.results import UNFINISHED
 from simulator.experiments.sweep.arms import describe
+
+
+def not_replaced(folder: Path) -> str:
+    """For results that were to replace others, and are not whole."""
+    if folder.name != UNFINISHED:
+        return ""
+    return f"The earlier results in {folder.parent} stay until new ones are whole."
 
 
 def without_lists(manifest: Mapping[str, Any], shown: float) -> str:

@@ -1,11 +1,13 @@
 """The report and the figures of stored results, of a run or of a sweep."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from simulator.experiments import locking
 from simulator.experiments.outputs import check_file
-from simulator.experiments.results import REPORT, Results, slug
+from simulator.experiments.results import REPORT, SWAP, UNFINISHED, Results, slug, write_manifest
 from simulator.experiments.sweep.tables import write_tables
 from simulator.reports.run import panels, write_run_report
 from simulator.reports.style import save_figure, styled
@@ -20,7 +22,21 @@ def redraw(folder: str | Path, figures: str | None = None, overwrite: bool = Fal
 
     Returns the files written.
     """
-    results = Results.open(folder)
+    folder = Path(folder)
+    if not (folder / UNFINISHED / SWAP).is_file():
+        Results.open(folder)
+    with ExitStack() as held:
+        try:
+            held.enter_context(locking.holding_folder(folder))
+        except locking.InUse:
+            # A running job may be looked at, but its manifest would lose the figures' names.
+            if figures:
+                raise
+        held.enter_context(locking.writing_report(folder))
+        return _draw(Results.open(folder), figures, overwrite)
+
+
+def _draw(results: Results, figures: str | None, overwrite: bool) -> list[Path]:
     is_sweep = results.manifest["kind"] == "sweep"
     if is_sweep and results.manifest["status"] != "complete":
         results = write_tables(results.folder, results.manifest)
@@ -29,6 +45,10 @@ def redraw(folder: str | Path, figures: str | None = None, overwrite: bool = Fal
         files = {results.folder / FIGURES / f"{name}.{figures}": drawn[name] for name in drawn}
         for file in files:
             check_file(file, overwrite)
+        names = {file.relative_to(results.folder).as_posix() for file in files}
+        if not names <= results.files:
+            listed = {"files": sorted(results.files | names)}
+            write_manifest(results.manifest | listed, results.folder)
         for file, figure in files.items():
             save_figure(figure, file)
     (write_sweep_report if is_sweep else write_run_report)(results)

@@ -9,9 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from recommenders import InputError
-from recommenders.kernels.compiled import thread_count
+from recommenders.components.duration import Times, added, warn_if_long
+from recommenders.components.memory import in_gib, shared_limit
+from recommenders.kernels.compiled import core_count, thread_count
+from simulator.experiments import locking, replacing
 from simulator.experiments.outputs import Destination
-from simulator.experiments.results import REPORT, SWEEP_FILES, discard, write_manifest
+from simulator.experiments.results import (
+    REPORT,
+    SWAP,
+    SWEEP_FILES,
+    UNFINISHED,
+    Results,
+    files_of_sweep,
+    write_manifest,
+)
+from simulator.experiments.stopping import uninterrupted
 from simulator.experiments.sweep import store
 from simulator.experiments.sweep.arms import describe, without_control
 from simulator.experiments.sweep.dispatch import compute
@@ -20,9 +32,12 @@ from simulator.experiments.sweep.pool import Pool, Processes, ThisProcess
 from simulator.experiments.sweep.tables import SweepResults, write_tables
 from simulator.experiments.sweep.worker import Failed
 from simulator.reports.sweep import write_sweep_report
+from simulator.setup.duration import FEWER_STEPS
 from simulator.setup.scenario_file import Source
 
 Watch = Callable[[Run, Failed | None], None]
+# The bytes of a worker's libraries.
+_A_PROCESS = 200 * 2**20
 
 
 class Sweep:
@@ -35,14 +50,21 @@ class Sweep:
         *,
         out: str | Path | None = None,
         overwrite: bool = False,
+        runs_here: bool = True,
         **in_memory: Any,
     ) -> None:
         self._began = time.perf_counter()
-        self.plan = Plan(scenario, changes or {}, in_memory)
+        self.plan = Plan(scenario, changes or {}, in_memory, runs_here)
         self._destination = Destination(self.plan.manifest["name"], SWEEP_FILES, out, overwrite)
-        self.folder = store.choose_folder(self.plan, self._destination)
-        self._stored = dict(store.stored_runs(self.plan, self.folder))
-        self.missing = [run for key, run in self.plan.runs.items() if key not in self._stored]
+        if (fixed := self._destination.fixed) and (fixed / UNFINISHED / SWAP).is_file():
+            with locking.holding_folder(fixed):
+                replacing.complete_swap(fixed)
+        destination = store.destination_for(self.plan, self._destination)
+        self.folder = destination.choose()
+        """Where its runs go. While earlier results wait to be replaced, that is a subfolder."""
+        destination.check(self.folder, self.plan.datasets.files)
+        self._find_stored(self.folder)
+        warn_if_long(self._times(runs_here))
 
     def run(
         self,
@@ -51,39 +73,82 @@ class Sweep:
         watch: Watch = lambda run, failure: None,
     ) -> SweepResults:
         """Compute what is missing, and write the tables and the report."""
-        failures: list[dict[str, Any]] = []
-        manifest = self.plan.manifest | {"status": "running", "failures": failures}
-        with closing(self._pool(workers, scheduler)) as pool:
-            self._claim_folder(manifest)
-            try:
-                for run, outcome in compute(self.missing, self.plan.datasets, pool):
-                    if isinstance(outcome, Failed):
-                        failures.append({"run": run.key, "labels": run.labels, **asdict(outcome)})
-                    else:
-                        store.store_run(self.folder, run, outcome)
-                    watch(run, outcome if isinstance(outcome, Failed) else None)
-            except KeyboardInterrupt:
-                pool.close()
-                write_tables(self.folder, manifest)
-                raise
-        failures.sort(key=lambda failure: describe(failure["labels"]))
-        seconds = round(time.perf_counter() - self._began, 2)
-        results = write_tables(self.folder, manifest | {"seconds": seconds})
-        write_sweep_report(results)
-        return results
+        # Other results may have taken the folder since it was chosen.
+        destination = store.destination_for(self.plan, self._destination)
+        with destination.claim(self.plan.datasets.files) as folder:
+            store.check_going_on(self.plan, folder, self._destination.overwrite)
+            self._find_stored(folder)
+            with closing(self._pool(workers, scheduler)) as pool:
+                manifest = self._begin(folder)
+                try:
+                    self._compute(pool, manifest["failures"], watch)
+                except KeyboardInterrupt:
+                    with uninterrupted(), locking.writing_report(folder):
+                        write_tables(self.folder, manifest)
+                    raise
+            with locking.writing_report(folder):
+                return self._finish(folder, manifest)
 
-    def _claim_folder(self, manifest: dict[str, Any]) -> None:
-        # Other results may have taken it since, as while a scheduler was being reached.
-        self.folder = store.choose_folder(self.plan, self._destination)
-        if store.continues(self.plan, self.folder):
-            # Its tables stay until they are made again.
-            (self.folder / REPORT).unlink(missing_ok=True)
+    def _find_stored(self, folder: Path) -> None:
+        self._stored = dict(store.stored_runs(self.plan, folder))
+        self.missing = [run for key, run in self.plan.runs.items() if key not in self._stored]
+
+    def _times(self, runs_here: bool) -> Times:
+        """Of the missing runs. How many workers a scheduler will have is not known."""
+        estimates = [self.plan.estimates[run.key] for run in self.missing]
+        if not runs_here:
+            return max((e.total for e in estimates), key=lambda t: sum(t.values()), default={})
+        fits = {
+            (run.data, run.first_fit): e for run, e in zip(self.missing, estimates, strict=True)
+        }
+        parts = [*(e.first_lists for e in fits.values()), *(e.rest for e in estimates)]
+        times = added((part, 1 / core_count()) for part in parts)
+        times[f"{FEWER_STEPS} or sweep.replicates"] = times.pop(FEWER_STEPS, 0)
+        return times
+
+    def _begin(self, folder: Path) -> dict[str, Any]:
+        """Settle where the runs go, and put the manifest and the stored runs there."""
+        files, earlier = files_of_sweep(self.plan.manifest), replacing.written_files(folder)
+        is_replacing = bool(earlier) and self._destination.overwrite
+        if is_replacing and store.continues(self.plan, folder):
+            is_replacing = Results.open(folder).manifest["status"] == "complete"
+        if is_replacing:
+            self.folder = replacing.begin(folder, keep=files.difference(SWEEP_FILES))
         else:
-            discard(self.folder)
+            # Its tables stay until they are made again.
+            self.folder, going = folder, earlier - files if self._destination.overwrite else set()
+            replacing.remove(folder, [REPORT, *going])
+            files |= earlier - going
+        manifest = self.plan.manifest | {
+            "status": "running",
+            "failures": [],
+            "files": sorted(files),
+        }
         write_manifest(manifest, self.folder)
         for key, home in self._stored.items():
             if home != self.folder:
                 store.copy_run(key, home, self.folder)
+        return manifest
+
+    def _compute(self, pool: Pool, failures: list[dict[str, Any]], watch: Watch) -> None:
+        with closing(pool):
+            for run, outcome in compute(self.missing, self.plan.datasets, pool):
+                if isinstance(outcome, Failed):
+                    failures.append({"run": run.key, "labels": run.labels, **asdict(outcome)})
+                else:
+                    store.store_run(self.folder, run, outcome)
+                watch(run, outcome if isinstance(outcome, Failed) else None)
+
+    def _finish(self, folder: Path, manifest: dict[str, Any]) -> SweepResults:
+        manifest["failures"].sort(key=lambda failure: describe(failure["labels"]))
+        seconds = round(time.perf_counter() - self._began, 2)
+        results = write_tables(self.folder, manifest | {"seconds": seconds})
+        write_sweep_report(results)
+        if self.folder != folder and results.manifest["status"] == "complete":
+            with uninterrupted():
+                replacing.finish(folder)
+            self.folder = folder
+        return SweepResults(self.folder, results.manifest)
 
     def _pool(self, workers: int | None, scheduler: Any) -> Pool:
         if workers is not None and scheduler is not None:
@@ -100,6 +165,14 @@ class Sweep:
 
             return Cluster(scheduler, self.plan)
         count = min(workers or thread_count(), len(self.missing))
+        limit, whose = shared_limit()
+        room = max(1, int(limit // (self.plan.memory + _A_PROCESS)))
+        if workers and count > room:
+            raise InputError(
+                f"{count} workers need about {in_gib(count * (self.plan.memory + _A_PROCESS))} of "
+                f"memory, and {whose} {in_gib(limit)}. Use at most {room}."
+            )
+        count = min(count, room)
         return Processes(count, threads=max(1, thread_count() // count))
 
 
@@ -117,15 +190,15 @@ def sweep(
 
     Args:
         changes: Keys of the scenario, such as `{"steps": 5, "sweep.replicates": 3}`.
-        workers: How many processes. By default, one for each core.
+        workers: How many processes. By default, one for each core, as far as memory allows.
         scheduler: In their place, a Dask scheduler's address or a Dask cluster.
         in_memory: `graph`, `posts`, `users` or `test_edges`, in place of the scenario's files.
 
     A run that fails raises a warning, and is listed in the manifest's `failures`.
     """
-    results = Sweep(scenario, changes, out=out, overwrite=overwrite, **in_memory).run(
-        workers, scheduler
-    )
+    results = Sweep(
+        scenario, changes, out=out, overwrite=overwrite, runs_here=scheduler is None, **in_memory
+    ).run(workers, scheduler)
     if warning := without_control(results.manifest["sweep"]["arms"]):
         warnings.warn(warning, stacklevel=2)
     for failure in results.manifest["failures"]:

@@ -17,6 +17,7 @@ from simulator import Results, SocialNetwork, UserAgent, export, run, sweep
 from simulator.data.writing import write_csv, write_long_csv
 from simulator.experiments.results import versions
 from simulator.experiments.sweep.pool import ThisProcess
+from simulator.history import STRINGS
 from tests.networks import random_network, random_posts
 
 STORED = Path(__file__).parents[1] / "stored/format_1"
@@ -83,6 +84,7 @@ def test_an_input_is_never_overwritten(weakties):
     ],
 )
 def test_nor_is_one_that_python_gave_in_any_way(tmp_path, write):
+    shutil.copytree(STORED / "run", tmp_path, dirs_exist_ok=True)
     (path := tmp_path / "links.csv").write_text("a,b\nb,c\n")
     with pytest.raises(InputError, match=r"an input|own files"):
         write(str(path), out=tmp_path, overwrite=True)
@@ -115,6 +117,7 @@ def test_overwriting_leaves_no_earlier_table_and_all_else(weakties, monkeypatch,
     monkeypatch.setattr("simulator.workflows.sweeping.Processes", lambda *_, **__: ThisProcess())
     folder = shutil.copytree(STORED / earlier, Path("out"))
     (folder / "figures").mkdir()
+    # Format 1 does not tell which figures weakties saved.
     own = {folder / "figures/novelty.pdf", folder / "figures/links.png", folder / "a.csv"}
     if earlier == later == "sweep":
         own.add(folder / "links.csv")
@@ -189,7 +192,7 @@ def test_users_text_stays_text(weakties):
 
 @given(st.lists(st.text("a1 ,\"\n\r'=-é", min_size=1, max_size=3), max_size=4))
 def test_links_are_stored_as_any_other_table(tmp_path, ids):
-    text = pd.Series(ids, dtype="str")
+    text = pd.Series(ids, dtype=STRINGS)
     links = pd.DataFrame({"step": text.index, "source": text, "target": text, "origin": text})
     write_long_csv(links, tmp_path / "links.csv")
     pd.testing.assert_frame_equal(Results(tmp_path, {}).links, links, check_dtype=bool(ids))
@@ -298,6 +301,7 @@ def test_a_command_imports_only_the_slow_libraries_that_it_uses(arguments, neede
     [{"graph": "links.csv"}, {"data": {"edges": "links.csv"}}, {"data.edges": Path("links.csv")}],
 )
 def test_an_input_named_by_keyword_is_never_overwritten(weakties, keywords):
+    shutil.copytree(STORED / "run", ".", dirs_exist_ok=True)
     Path("links.csv").write_text("a,b\nb,c\n")
     with pytest.raises(InputError, match="is an input"):
         run(out=".", overwrite=True, steps=0, **keywords)

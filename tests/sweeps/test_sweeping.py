@@ -31,7 +31,7 @@ recommender = ["bm25", "imf:factors=8"]
 control = { "reranker.strength" = 0 }
 """
 PARTS = """
-import os, time
+import multiprocessing.connection, os, time
 from simulator import Collector
 
 class Gate(Collector):
@@ -46,6 +46,12 @@ class Gate(Collector):
             raise RuntimeError("unlucky")
         if model.settings.list_size == 6:
             os._exit(3)
+        if model.settings.list_size == 4:
+            # It dies in the middle of its answer, as it may when memory runs out.
+            def half(self, data):
+                os.write(self.fileno(), bytes(data)[:10])
+                os._exit(4)
+            multiprocessing.connection.Connection._send = half
         return {"own": model.graph.link_count / 7}
 """
 ONE_RUN = {"sweep": {"replicates": 1, "beside_random": False}}
@@ -135,10 +141,11 @@ def test_dask_gives_the_same_tables_though_a_worker_dies(scenario, left_alone, q
 def test_a_run_that_fails_or_kills_its_worker_costs_no_other(scenario, quick, monkeypatch):
     monkeypatch.setattr("simulator.experiments.sweep.dispatch.ATTEMPTS", 1)
     with pytest.warns(UserWarning, match="failed") as caught:
-        results = sweep(scenario, ONE_RUN | {"sweep.list_size": [7, 6, 5]}, workers=1)
+        results = sweep(scenario, ONE_RUN | {"sweep.list_size": [7, 6, 4, 5]}, workers=1)
     said = " ".join(str(warning.message) for warning in caught)
     assert "list_size=7, replicate=0 failed: RuntimeError: unlucky" in said
     assert "list_size=6, replicate=0 failed: its worker died with exit code 3" in said
+    assert "list_size=4, replicate=0 failed: its worker died with exit code 4" in said
     assert set(results.metrics["list_size"]) == {5}
     assert results.manifest["status"] == "partial"
 

@@ -53,7 +53,11 @@ class ThisProcess(Pool):
 
 
 class Processes(Pool):
-    """Not a ProcessPoolExecutor: that cannot aim a run at a worker, and one death breaks it."""
+    """Not a ProcessPoolExecutor: that cannot aim a run at a worker, and one death breaks it.
+
+    Nor one of loky's for each worker: it waits for ever for a worker that is killed while it
+    answers, and its workers outlive a killed sweep.
+    """
 
     def __init__(self, count: int, threads: int) -> None:
         self._count, self._threads = count, threads

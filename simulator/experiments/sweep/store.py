@@ -10,20 +10,26 @@ from typing import Any
 from recommenders import InputError
 from simulator.data.writing import atomically, write_csv
 from simulator.experiments.outputs import Destination, earlier_folders
-from simulator.experiments.results import FORMAT_VERSION, MANIFEST, Results
+from simulator.experiments.results import (
+    FORMAT_VERSION,
+    MANIFEST,
+    RUNS,
+    UNFINISHED,
+    Results,
+    files_of_run,
+    run_keys,
+)
 from simulator.experiments.sweep.identity import settings_table
 from simulator.experiments.sweep.plan import Plan, Run
 from simulator.experiments.sweep.worker import Finished
 
-RUNS = "runs"
-
 
 def run_file(folder: Path, key: str) -> Path:
-    return folder / RUNS / f"{key}.json"
+    return folder / files_of_run(key)[1]
 
 
 def users_file(folder: Path, key: str) -> Path:
-    return folder / RUNS / f"{key}.users.csv"
+    return folder / files_of_run(key)[0]
 
 
 def store_run(folder: Path, run: Run, finished: Finished) -> None:
@@ -52,10 +58,6 @@ def read_run(folder: Path, key: str) -> dict[str, Any] | None:
     return None if lacks_users else record
 
 
-def run_keys(manifest: dict[str, Any]) -> set[str]:
-    return {key for arm in manifest["sweep"]["arms"] for key in arm["runs"] + arm["random_runs"]}
-
-
 def continues(plan: Plan, folder: Path) -> bool:
     """Whether the folder holds this sweep or a part of it, so that going on loses nothing."""
     try:
@@ -68,24 +70,28 @@ def continues(plan: Plan, folder: Path) -> bool:
     return run_keys(manifest) - failed <= plan.runs.keys()
 
 
-def choose_folder(plan: Plan, destination: Destination) -> Path:
-    """One that this sweep continues, or else as for any results. Nothing is made or changed."""
-    fixed = destination.fixed
-    for folder in [fixed] if fixed else earlier_folders(destination.name):
+def destination_for(plan: Plan, asked: Destination) -> Destination:
+    """A folder that this sweep continues, or else as for any results. Nothing is changed."""
+    fixed = asked.fixed
+    for folder in [fixed] if fixed else earlier_folders(asked.name):
         if continues(plan, folder):
-            destination = replace(destination, out=folder, overwrite=True)
-            break
-    if fixed and not destination.overwrite and (fixed / MANIFEST).is_file():
+            return replace(asked, out=folder, overwrite=True)
+    if fixed:
+        check_going_on(plan, fixed, asked.overwrite)
+    return asked
+
+
+def check_going_on(plan: Plan, folder: Path, overwrite: bool) -> None:
+    if not overwrite and (folder / MANIFEST).is_file() and not continues(plan, folder):
         raise InputError(
-            f"{fixed} holds results with other settings, data or code, or with more arms or "
-            "replicates. Choose another folder, or pass --overwrite to replace its tables."
+            f"{folder} holds results with other settings, data or code, or with more arms or "
+            "replicates. Choose another folder, or pass --overwrite to replace them."
         )
-    return destination.choose(plan.datasets.files)
 
 
 def stored_runs(plan: Plan, folder: Path) -> Iterator[tuple[str, Path]]:
     """The runs that are done, each with its folder: this one, or the scenario's other ones."""
-    folders = [folder, *earlier_folders(plan.manifest["name"])]
+    folders = [folder, folder / UNFINISHED, *earlier_folders(plan.manifest["name"])]
     folders = [place for place in folders if (place / RUNS).is_dir()]
     for key in plan.runs:
         if home := next((place for place in folders if read_run(place, key)), None):

@@ -14,10 +14,13 @@ from simulator.experiments.results import (
     BESIDE_RANDOM,
     EFFECTS,
     EQUAL_LINKS,
+    MANIFEST,
     METRICS,
     RANDOM_METRICS,
+    REPORT,
     USER_METRICS,
     Results,
+    run_keys,
     write_manifest,
 )
 from simulator.experiments.sweep import effects, store
@@ -48,7 +51,7 @@ class SweepResults(Results):
 
 def write_tables(folder: Path, manifest: dict[str, Any]) -> SweepResults:
     """Of the runs that are there. The manifest comes last, and says how many that is."""
-    sweep, keys = manifest["sweep"], store.run_keys(manifest)
+    sweep, keys = manifest["sweep"], run_keys(manifest)
     described: dict[str, Any] = {}
     done: set[str] = set()
     without_lists: set[str] = set()
@@ -75,6 +78,12 @@ def write_tables(folder: Path, manifest: dict[str, Any]) -> SweepResults:
     counts = {"runs": len(keys), "runs_finished": len(done)}
     manifest = manifest | counts | {"status": status, "measures": described}
     manifest["runs_without_lists"] = sorted(without_lists)
+    if status == "complete" and "files" in manifest:
+        manifest["files"] = [
+            name
+            for name in manifest["files"]
+            if name in (MANIFEST, REPORT) or (folder / name).is_file()
+        ]
     write_manifest(manifest, folder)
     return SweepResults(folder, manifest)
 

@@ -1,5 +1,6 @@
 """weakties evaluate"""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -73,7 +74,7 @@ def command(
     from recommenders.components.settings import plain_name
     from simulator.data.writing import write_csv
     from simulator.experiments.evaluation import evaluate, input_files
-    from simulator.experiments.outputs import check_file
+    from simulator.experiments.outputs import claim_file
     from simulator.reports.evaluation_text import describe
     from simulator.setup.scenario_file import PATH_KEYS
     from weakties.cli.terminal import say
@@ -84,31 +85,35 @@ def command(
     named = [Path(str(data[key])) for key in data if f"data.{plain_name(key)}" in PATH_KEYS]
     taken = [path.expanduser() for path in (edges, test, users, *named) if path]
     taken += input_files(edges)
-    for path in filter(None, (out, plot)):
-        check_file(path, overwrite, taken)
-        taken.append(path)
+    with ExitStack() as claims:
+        for path in filter(None, (out, plot)):
+            claims.enter_context(claim_file(path, overwrite, taken))
+            taken.append(path)
 
-    with Console(stderr=True).status("") as status:
-        evaluation = evaluate(
-            edges,
-            recommender,
-            test=test,
-            users=users,
-            rerankers=reranker or (),
-            k=k,
-            start=start,
-            directed=False if undirected else None,
-            tune=tune,
-            seed=seed,
-            recommend_followers=recommend_followers or None,
-            data=data,
-            progress=lambda doing: status.update(Text(doing)),
-            note=lambda fact: say(fact, "dim", aside=True),
-        )
-    print(describe(evaluation))
-    if out:
-        write_csv(evaluation.table, out)
-    if plot:
-        from simulator.reports.evaluation_plot import save_plot
+        with Console(stderr=True).status("") as status:
+            evaluation = evaluate(
+                edges,
+                recommender,
+                test=test,
+                users=users,
+                rerankers=reranker or (),
+                k=k,
+                start=start,
+                directed=False if undirected else None,
+                tune=tune,
+                seed=seed,
+                recommend_followers=recommend_followers or None,
+                data=data,
+                progress=lambda doing: status.update(Text(doing)),
+                note=lambda fact: say(fact, "dim", aside=True),
+            )
+        # A closed terminal must not cost the files, nor a full disk the printed table.
+        try:
+            if out:
+                write_csv(evaluation.table, out)
+            if plot:
+                from simulator.reports.evaluation_plot import save_plot
 
-        save_plot(evaluation, plot)
+                save_plot(evaluation, plot)
+        finally:
+            print(describe(evaluation))

@@ -32,7 +32,7 @@ def command(
     from recommenders.base import pool_size, reranked
     from simulator.data.loading import load_dataset
     from simulator.data.writing import write_long_csv
-    from simulator.experiments.outputs import check_file
+    from simulator.experiments.outputs import claim_file
     from simulator.setup.preparation import find_communities
     from simulator.setup.scenario_file import load_scenario, parse_assignments
     from weakties.cli.terminal import say
@@ -50,17 +50,19 @@ def command(
     )
     if not out.name.lower().removesuffix(".gz").endswith(".csv"):
         raise InputError(f"{out}: the lists are CSV, so the name must end in .csv or .csv.gz.")
-    check_file(out, overwrite, settings.data.files().values())
-    dataset = load_dataset(settings.seeded_data)
-    for note in dataset.provenance.notes:
-        say(note, "dim", aside=True)
+    with claim_file(out, overwrite, settings.data.files().values()):
+        dataset = load_dataset(settings.seeded_data)
+        for note in dataset.provenance.notes:
+            say(note, "dim", aside=True)
 
-    k, seed, followers = settings.list_size, settings.seed, settings.recommend_followers
-    graph, size = dataset.graph.among_present, pool_size(settings.reranker, k)
-    lists = settings.recommender.recommend(graph, size, seed=seed, recommend_followers=followers)
-    if settings.reranker.name != "none":
-        communities = find_communities(settings, dataset).among(dataset.graph.present)
-        lists = reranked(settings.reranker, graph, lists, k, communities, seed)
-    table = lists.to_frame(graph.labels)
-    write_long_csv(table, out)
+        k, seed, followers = settings.list_size, settings.seed, settings.recommend_followers
+        graph, size = dataset.graph.among_present, pool_size(settings.reranker, k)
+        lists = settings.recommender.recommend(
+            graph, size, seed=seed, recommend_followers=followers
+        )
+        if settings.reranker.name != "none":
+            communities = find_communities(settings, dataset).among(dataset.graph.present)
+            lists = reranked(settings.reranker, graph, lists, k, communities, seed)
+        table = lists.to_frame(graph.labels)
+        write_long_csv(table, out)
     say(f"Wrote {len(table):,} recommendations for {lists.filled[:, 0].sum():,} users to {out}")

@@ -20,8 +20,9 @@ def command(
     """Run a scenario, and write its measures, links and report.
 
     Earlier results stay: a second run goes to outputs/<scenario>-2. Ctrl-C keeps the finished
-    steps.
+    steps, and so do SIGTERM and SIGHUP.
     """
+    from simulator.experiments.stopping import terminable
     from simulator.setup.scenario_file import parse_assignments
     from simulator.workflows.running import run
     from weakties.cli.terminal import progress_bar, say
@@ -37,19 +38,20 @@ def command(
         bar.update(steps, completed=model.steps, total=model.settings.steps)
 
     changes = parse_assignments(assignments or [])
-    try:
-        results = run(scenario, changes, out=out, overwrite=overwrite, watch=watch)
-    finally:
-        if bar.live.is_started:
-            bar.stop()
-    _summarise(results)
+    with terminable():
+        try:
+            results = run(scenario, changes, out=out, overwrite=overwrite, watch=watch)
+        finally:
+            if bar.live.is_started:
+                bar.stop()
+        _summarise(results)
     if results.manifest["status"] == "partial":
         raise typer.Exit(INTERRUPTED)
 
 
 def _summarise(results: "Results") -> None:
     from simulator.experiments.results import REPORT
-    from simulator.reports.notices import without_lists
+    from simulator.reports.notices import not_replaced, without_lists
     from simulator.reports.page import number
     from simulator.reports.run import HEADLINE, panels
     from weakties.cli.terminal import say, show_table
@@ -69,5 +71,7 @@ def _summarise(results: "Results") -> None:
     done, asked = manifest["steps_finished"], manifest["scenario"]["steps"]
     if manifest["status"] == "partial":
         say(f"Stopped after step {done} of {asked}. The results are marked as partial.", "yellow")
+    if notice := not_replaced(results.folder):
+        say(notice, "yellow")
     steps = "1 step" if done == 1 else f"{done} steps"
     say(f"{steps} in {manifest['seconds']:.1f} s. Open {results.folder / REPORT}", "bold")

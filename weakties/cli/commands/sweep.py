@@ -33,12 +33,15 @@ def command(
     Each finished run is kept: the same command goes on where it stopped, and a wider sweep adds
     to it. A sweep with other settings or data goes to outputs/<scenario>-2.
     """
+    from simulator.experiments.stopping import terminable
     from simulator.experiments.sweep.arms import describe, without_control
+    from simulator.reports.notices import not_replaced
     from simulator.setup.scenario_file import parse_assignments
     from simulator.workflows.sweeping import Sweep
     from weakties.cli.terminal import progress_bar, say
 
-    sweep = Sweep(scenario, parse_assignments(assignments or []), out=out, overwrite=overwrite)
+    changes = parse_assignments(assignments or [])
+    sweep = Sweep(scenario, changes, out=out, overwrite=overwrite, runs_here=scheduler is None)
     for note in sweep.plan.manifest["data"]["notes"]:
         say(note, "dim", aside=True)
     if warning := without_control(sweep.plan.manifest["sweep"]["arms"]):
@@ -65,12 +68,14 @@ def command(
             say(f"Failed: {describe(run.labels)}: {failure.error}", "red", aside=True)
         bar.advance(task)
 
-    try:
-        with bar:
-            results = sweep.run(workers, scheduler, watch)
-    except KeyboardInterrupt:
-        say(f"Stopped. The finished runs are in {sweep.folder}; run this again to go on.", "yellow")
-        raise typer.Exit(INTERRUPTED) from None
+    with terminable():
+        try:
+            with bar:
+                results = sweep.run(workers, scheduler, watch)
+        except KeyboardInterrupt:
+            stopped = f"Stopped. The finished runs are in {sweep.folder}; run this again to go on."
+            say(f"{stopped} {not_replaced(sweep.folder)}".strip(), "yellow")
+            raise typer.Exit(INTERRUPTED) from None
     _summarise(results)
     if results.manifest["failures"]:
         raise typer.Exit(FAILED)
@@ -95,7 +100,7 @@ def _list_runs(sweep: "Sweep") -> None:
 
 def _summarise(results: "SweepResults") -> None:
     from simulator.experiments.results import EFFECTS, MANIFEST, REPORT
-    from simulator.reports.notices import arms_without_lists
+    from simulator.reports.notices import arms_without_lists, not_replaced
     from simulator.reports.sweep import effect_rows, effect_text
     from simulator.reports.sweep_summary import Summary
     from weakties.cli.terminal import say, show_table
@@ -118,4 +123,6 @@ def _summarise(results: "SweepResults") -> None:
     if failures := manifest["failures"]:
         where = results.folder / MANIFEST
         say(f"{len(failures)} of {manifest['runs']} runs failed. {where} has the details.", "red")
+    if notice := not_replaced(results.folder):
+        say(notice, "yellow")
     say(f"Done in {manifest['seconds']:.1f} s. Open {results.folder / REPORT}", "bold")

@@ -1,0 +1,91 @@
+"""One job at a time in each place. The system frees a lock when its process ends, in any way."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from filelock import FileLock, Timeout
+
+from recommenders import InputError
+from simulator.experiments.replacing import complete_swap
+from simulator.experiments.results import UNFINISHED
+from simulator.experiments.stopping import terminable
+
+
+class InUse(InputError):
+    """Another job is writing there."""
+
+
+@contextmanager
+def holding_folder(folder: Path) -> Iterator[None]:
+    """For as long as a job lasts."""
+    with _holding(_home(folder) / ".weakties.lock", folder):
+        complete_swap(_home(folder))
+        yield
+
+
+def holding_file(file: Path) -> AbstractContextManager[None]:
+    return _holding(file.with_name(f".{file.name}.lock"), file)
+
+
+def writing_report(folder: Path) -> AbstractContextManager[None]:
+    """Waits its turn: a report may be drawn of a job that is running, and must not undo its end."""
+    return _locked(_home(folder) / ".weakties-report.lock", wait=True)
+
+
+@contextmanager
+def writing_to(place: Path) -> Iterator[None]:
+    """Around a first attempt to write."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {place}: {error.strerror}. Choose another place."
+        ) from None
+
+
+def try_writing(folder: Path) -> None:
+    with TemporaryFile(dir=folder, buffering=0) as file:
+        file.write(b"\n")
+
+
+@contextmanager
+def _holding(lock: Path, place: Path) -> Iterator[None]:
+    """Makes the lock's folder. One that was made and has stayed empty goes again."""
+    with terminable(), ExitStack() as held:
+        with writing_to(place):
+            for folder in reversed(lock.parents):
+                if not folder.exists():
+                    held.callback(remove_if_empty, folder)
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            try_writing(lock.parent)
+            try:
+                held.enter_context(_locked(lock, wait=False))
+            except Timeout:
+                raise InUse(
+                    f"another job is writing to {place}. Wait for it, or choose another place."
+                ) from None
+        yield
+
+
+def remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+@contextmanager
+def _locked(file: Path, wait: bool) -> Iterator[None]:
+    with FileLock(file, blocking=wait):
+        try:
+            yield
+        finally:
+            # Before it is freed: filelock gives nobody a lock on a file that has gone.
+            with suppress(OSError):
+                file.unlink()
+
+
+def _home(folder: Path) -> Path:
+    """Results that are to replace others share their locks."""
+    folder = folder.absolute()
+    return folder.parent if folder.name == UNFINISHED else folder

@@ -1,0 +1,120 @@
+"""A place that another job has, or that cannot be written, is refused before any work."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import recommenders
+from tests.keeping.processes import bound_by_permissions, contents, ended, wait_for
+from weakties import InputError, Results, run
+
+RUN = Path(__file__).parents[1] / "stored/format_1/run"
+FOR_A_FOLDER = [["run", "study.toml"], ["sweep", "study.toml"], ["calibrate", "study.toml"]]
+FOR_A_FILE = [
+    ["recommend", "edges.txt", "-r", "held_parts:Waiting"],
+    ["evaluate", "edges.txt", "-r", "held_parts:Waiting"],
+    ["export", RUN],
+]
+
+
+def test_of_two_runs_started_together_one_is_refused(study, processes):
+    both = [
+        processes.start("run", study, "--out=out", f"--set=seed={seed}", hold=f"{seed}:1")
+        for seed in (1, 2)
+    ]
+    wait_for(lambda: any(process.poll() is not None for process in both))
+    Path("go").touch()
+    outcomes = [ended(process) for process in both]
+    (done, _), (refused, said) = sorted(outcomes)
+    assert (done, refused) == (0, 2)
+    assert "another job is writing to out" in said
+    assert outcomes[Results.open("out").scenario.seed - 1][0] == 0
+
+
+@pytest.mark.parametrize("first", ["run", "sweep"])
+def test_a_folder_in_use_is_refused_to_every_job_but_can_be_looked_at(
+    study, processes, weakties, first
+):
+    process = processes.held(first, study, "--out=out", hold="1:2")
+    for arguments in FOR_A_FOLDER:
+        outcome = weakties(*arguments, "--out=out", "--overwrite")
+        assert (outcome.status, "another job" in outcome.err) == (2, True)
+    assert "another job" in weakties("report", "out", "--figures=svg").err
+    with pytest.raises(InputError, match="another job"):
+        run(study, out="out", overwrite=True)
+    assert weakties("report", "out").status == 0
+    assert b"Partial" in contents("out")["report.html"]
+
+    Path("go").touch()
+    assert ended(process)[0] == 0
+    assert b"Partial" not in contents("out")["report.html"]
+    assert contents("out").keys() == Results.open("out").files
+
+
+def test_without_a_given_folder_the_second_run_takes_the_next(study, processes):
+    processes.held("run", study, hold="1:0")
+    assert run(study, {"steps": 0}).folder == Path("outputs/study-2")
+
+
+def test_a_file_in_use_is_refused_until_its_job_has_ended(processes, weakties):
+    process = processes.held(*FOR_A_FILE[0], "--out=out/a.csv", hold="fit")
+    for arguments in FOR_A_FILE:
+        assert "another job" in weakties(*arguments, "--out=out/a.csv", "--overwrite").err
+    assert weakties(*FOR_A_FILE[0], "--out=out/b.csv").status == 0
+    process.kill()
+    ended(process)
+    assert weakties(*FOR_A_FILE[0], "--out=out/a.csv").status == 0
+    assert contents("out").keys() == {"a.csv", "b.csv"}
+
+
+def test_a_place_that_cannot_be_written_is_refused_before_any_work(processes):
+    shutil.copytree(RUN, Path("closed")).chmod(0o555)
+    Path("outputs").mkdir(0o555)
+    commands = [
+        *([*arguments, "--out=closed/a.csv"] for arguments in FOR_A_FOLDER + FOR_A_FILE),
+        *FOR_A_FOLDER,
+        [*FOR_A_FOLDER[0], "--out=closed", "--overwrite"],
+        [*FOR_A_FILE[1], "--plot=closed/a.png"],
+        ["report", "closed"],
+    ]
+    script = f"""
+from weakties.cli import main
+for arguments in {[list(map(str, arguments)) for arguments in commands]}:
+    try:
+        main(arguments)
+    except SystemExit as stop:
+        print("status", stop.code)
+"""
+    Path("held_parts.py").write_text(
+        Path("held_parts.py").read_text().replace('os.environ.get("HOLD") == point', "True")
+    )
+    Path("go").touch()
+    said = processes.finished(script, program=bound_by_permissions([sys.executable, "-c"]))[1]
+    assert said.count("status 2") == said.count("weakties: cannot write to") == len(commands)
+    assert not Path("held").exists()
+
+
+def test_a_read_only_install_and_home_will_do(processes, monkeypatch):
+    root = Path(recommenders.__file__).parents[1]
+    for package in ("weakties", "recommenders", "simulator", "scenarios"):
+        shutil.copytree(root / package, Path("install", package), ignore=lambda *_: ["__pycache__"])
+    Path("install/home").mkdir()
+    for folder, _, _ in os.walk("install"):
+        Path(folder).chmod(0o555)
+    for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "NUMBA_CACHE_DIR", "MPLCONFIGDIR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(Path("install/home").resolve()))
+    monkeypatch.setenv("PYTHONPATH", str(Path("install").resolve()))
+    before, program = contents("install"), bound_by_permissions()
+
+    where = [*program[:-2], "-c", "import recommenders; print(recommenders.__file__)"]
+    assert "install" in Path(processes.finished(program=where)[1]).parts
+    status, said = processes.finished("list", program=program)
+    assert (status, "bm25" in said) == (0, True)
+    arguments = ["recommend", "edges.txt", "-r", "popularity", "--out=lists.csv"]
+    assert processes.finished(*arguments, program=program)[0] == 0
+    assert Path("lists.csv").is_file()
+    assert contents("install") == before
