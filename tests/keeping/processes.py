@@ -57,6 +57,8 @@ class Processes:
 
     def start(self, *arguments, hold="", program=WEAKTIES, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
+        # Tests that were started in the background would pass their deafness to Ctrl-C on.
+        options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         process = subprocess.Popen(
             [*program, *map(str, arguments)],
             env=os.environ | {"HOLD": hold},
