@@ -142,7 +142,7 @@ def seconds_for(dataset: Dataset, steps: int, replicates: int) -> float:
     """An estimate. Every step of every run measures the whole network."""
     graph, runs = dataset.graph, len(MODELS) * replicates + 1
     links = graph.follows.nnz + len(dataset.future) / 2
-    return runs * (steps + 1) * (0.01 + links * 4.5e-7 * cache_misses(graph.user_count))
+    return runs * (steps + 1) * (0.01 + links * 2e-7 * cache_misses(graph.user_count))
 
 
 def _check(settings: Scenario, replicates: int, stretch: float) -> None:
