@@ -9,6 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from recommenders.components.errors import InputError
+from recommenders.kernels.bits import has, no_users, put
 from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, rows_of, share_of
 from recommenders.kernels.read_only import ReadOnly
 from recommenders.kernels.search import row_holds
@@ -267,22 +268,37 @@ def _holds(rows: Rows, sources: Array, targets: Array, found: Array, part: int, 
         found[index] = row_holds(rows, sources[index], targets[index])
 
 
+# Searching a row for one item takes as long as reading this many of its entries.
+_SEARCH_COST = 50
+
+
 def count_shared(matrix: sp.csr_array, links: Links) -> Array:
     """For each (source, target), how many entries their two sorted rows have in common."""
     ends = (links.sources.astype(np.int32), links.targets.astype(np.int32))
     counts = np.zeros(len(links), np.int32)
-    in_parallel(_count_shared, rows_of(matrix), *ends, counts)
+    in_parallel(_count_shared, rows_of(matrix), matrix.shape[1], *ends, counts)
     return counts
 
 
 @kernel
 def _count_shared(
-    rows: Rows, sources: Array, targets: Array, counts: Array, part: int, parts: int
+    rows: Rows, width: int, sources: Array, targets: Array, counts: Array, part: int, parts: int
 ) -> None:
-    starts = rows.starts
+    marked = no_users(width)
     for index in share_of(len(sources), part, parts):
         short, long = sources[index], targets[index]
-        if starts[short + 1] - starts[short] > starts[long + 1] - starts[long]:
+        if rows.starts[short + 1] - rows.starts[short] > rows.starts[long + 1] - rows.starts[long]:
             short, long = long, short
-        for entry in range(starts[short], starts[short + 1]):
-            counts[index] += row_holds(rows, long, rows.items[entry])
+        few, shared = rows.items[rows.starts[short] : rows.starts[short + 1]], 0
+        many = rows.items[rows.starts[long] : rows.starts[long + 1]]
+        if len(many) > _SEARCH_COST * len(few):
+            for item in few:
+                shared += row_holds(rows, long, item)
+        else:
+            for item in few:
+                put(marked, item, 1)
+            for item in many:
+                shared += has(marked, item)
+            for item in few:
+                put(marked, item, 0)
+        counts[index] = shared

@@ -23,9 +23,15 @@ _AHEAD = np.uint64(16)
 # Turning to a post or a spreader takes as long as sending to about this many followers.
 _OVERHEAD = 10
 # What the count needs of a reader lies together, so that a reception costs one cache miss.
-_READER = np.dtype([(name, np.int32) for name in ("last_visit", "batch", "received", "group")])
-# Entropy needs Σ c lg c over a reader's hashtags. In whole numbers, no order of adding changes it.
-_VARIETY = np.dtype([("hashtags", np.int64), ("concentration", np.int64)])
+_READER = np.dtype(
+    [
+        *((name, np.int32) for name in ("last_visit", "batch", "received", "group", "hashtags")),
+        # Its receptions before those of its latest hashtag, and Σ c lg c over those hashtags.
+        ("settled", np.int32),
+        ("concentration", np.int64),
+    ]
+)
+# In whole numbers, no order of adding changes that sum.
 _FIXED_POINT = 2**26
 
 
@@ -57,8 +63,6 @@ class _Tallies(NamedTuple):
     """Of dtype _READER. Group 0 is no group."""
     known: Array
     """Each user's receptions of hashtags that it knows."""
-    variety: Array
-    """Of dtype _VARIETY."""
     of_author: Array
     from_own_group: Array
     from_no_group: Array
@@ -77,9 +81,8 @@ class _ThreadCounts(NamedTuple):
     reading: Array
     posts_read: Array
     """Under `attention.read`: a spreader's followers who read, and how many posts each."""
-    reached: Array
-    received_before: Array
-    """The readers of the hashtag so far, and each one's receptions before it."""
+    terms: Array
+    """c lg c for each c, in fixed point."""
 
 
 class _Batch(NamedTuple):
@@ -108,13 +111,13 @@ def count_receptions(
     `reposted` has, for each hashtag, those who know it though they have not written it.
     """
     parts, posts = thread_count(), corpus.by_hashtag_and_author
-    readers = np.zeros((parts, graph.user_count), _READER)
+    readers = _new_readers(parts, graph.user_count)
     readers["group"] = groups.astype(np.int32) + 1
     group_count = readers["group"][0].max(initial=0)
     # Padded, so that no two threads write to one cache line.
     by_group = np.zeros((2, parts, group_count + 16), np.int64)
     by_hashtag = np.zeros((2, parts, len(corpus.hashtags)), np.int64)
-    by_user = (np.zeros(readers.shape, dtype) for dtype in (np.int32, _VARIETY, np.int64))
+    by_user = (np.zeros(readers.shape, dtype) for dtype in (np.int32, np.int64))
     tallies = _Tallies(readers, *by_user, *by_group, *by_hashtag)
     # A reader gets a hashtag at most once for each of its posts.
     times = np.arange(np.diff(posts.starts).max(initial=0) + 1.0)
@@ -132,13 +135,21 @@ def count_receptions(
     novel = received - tallies.known.sum(axis=0)
     from_own, from_none = by_group.sum(axis=1)[:, 1 : group_count + 1]
     from_any = np.bincount(readers["group"][0], received)[1:].astype(np.int64) - from_none
-    hashtags, concentration = (
-        tallies.variety[name].sum(axis=0) for name in ("hashtags", "concentration")
-    )
+    hashtags = readers["hashtags"].sum(axis=0, dtype=np.int64)
+    latest = terms[readers["received"] - readers["settled"]]
+    concentration = (readers["concentration"] + latest).sum(axis=0)
     some = np.maximum(received, 1)
     entropy = (np.log2(some) - concentration / _FIXED_POINT / some) * (hashtags > 1)
     by_reader = received, novel, hashtags, entropy, tallies.of_author.sum(axis=0)
     return Counts(*by_reader, from_any, from_any - from_own, *by_hashtag.sum(axis=1))
+
+
+def _new_readers(parts: int, user_count: int) -> Array:
+    """Aligned, so that none lies across two cache lines."""
+    size = _READER.itemsize
+    space = np.zeros((parts * user_count + 1) * size, np.uint8)
+    aligned = space[-space.ctypes.data % size :][: len(space) - size]
+    return aligned.view(_READER).reshape(parts, user_count)
 
 
 @kernel
@@ -192,19 +203,10 @@ def _count(
     wave, authors = new_wave(channel), channel.authors
     readers, known = tallies.readers[part], tallies.known[part]
     by_group = tallies.from_own_group[part], tallies.from_no_group[part]
-    scratch = np.empty((5, len(known) + 1), np.uint32)
-    own = _ThreadCounts(
-        readers,
-        by_group[0],
-        by_group[1],
-        readers["group"].any(),
-        scratch[0],
-        scratch[1],
-        scratch[3],
-        scratch[4],
-    )
+    scratch, has_groups = np.empty((3, len(known) + 1), np.uint32), readers["group"].any()
+    own = _ThreadCounts(readers, *by_group, has_groups, scratch[0], scratch[1], terms)
     knowers, sent = scratch[2], np.empty(len(authors), np.uint32)
-    variety, of_author, visit = tallies.variety[part], tallies.of_author[part], 0
+    of_author, visit = tallies.of_author[part], 0
     for tag in np.flatnonzero((part_of == part) | (part_of == EVERY_THREAD)):
         entry, end = np.int64(posts.starts[tag]), np.int64(posts.starts[tag + 1])
         among = (0, len(known)) if part_of[tag] == part else (bounds[part], bounds[part + 1])
@@ -230,62 +232,45 @@ def _count(
                 entry += 1
             if size:
                 batch = _Batch(author, readers[author].group, visit + 1, visits_before, among)
-                visit, users, received = _spread(
-                    channel, relays, wave, own, batch, sent[:size], users
-                )
+                visit, reached, received = _spread(channel, relays, wave, own, batch, sent[:size])
                 of_author[author] += received
+                users += reached
                 receptions += received
         if late is not None:
             for post in posts.items[posts.starts[tag] : end]:
                 if late.starts[post] < late.starts[post + 1]:
                     author, sent[0], visit = authors[post], post, visit + 1
                     batch = _Batch(author, readers[author].group, visit, visits_before, among)
-                    users, received = _send(channel, own, batch, late, post, sent[:1], visit, users)
+                    reached, received = _send(channel, own, batch, late, post, sent[:1], visit)
                     of_author[author] += received
+                    users += reached
                     receptions += received
         tallies.users_of_hashtag[part, tag] = users
         tallies.receptions_of_hashtag[part, tag] = receptions
 
         for knower in knowers[:knower_count]:
             known[knower] += readers[knower].received
-        last = np.uint64(users) - np.uint64(1)
-        for index in range(np.uint64(users)):
-            prefetch(variety, own.reached[min(index + _AHEAD, last)])
-            user = own.reached[index]
-            times = np.uint32(readers[user].received - own.received_before[index])
-            variety[user].hashtags += 1
-            variety[user].concentration += terms[times]
 
 
 @inlined
 def _spread(
-    channel: Channel,
-    relays: Relays,
-    wave: Wave,
-    own: _ThreadCounts,
-    batch: _Batch,
-    posts: Array,
-    users: int,
+    channel: Channel, relays: Relays, wave: Wave, own: _ThreadCounts, batch: _Batch, posts: Array
 ) -> tuple[int, int, int]:
     """One visit to the author's followers serves all the posts; its reposters' take one a post.
 
-    Returns the last visit, how many `users` the hashtag has reached by now, and the receptions.
+    Returns the last visit, the users whom the hashtag reached for the first time, and receptions.
     """
     # The author never receives its own posts, so for now it counts as visited.
     author, visit = own.readers[batch.author], batch.visit
     own_visit, author.last_visit, author.batch = author.last_visit, visit, visit
-    users, receptions = _send(
-        channel, own, batch, channel.followers, batch.author, posts, visit, users
-    )
+    users, receptions = _send(channel, own, batch, channel.followers, batch.author, posts, visit)
     for index in range(len(posts)):
         if relays.counts[posts[index]]:
             visit += 1
             for place in range(1, recall_spreaders(channel, relays, wave, posts[index])):
                 spreader, post = wave.spreaders[place], posts[index:][:1]
-                users, more = _send(
-                    channel, own, batch, channel.followers, spreader, post, visit, users
-                )
-                receptions += more
+                more = _send(channel, own, batch, channel.followers, spreader, post, visit)
+                users, receptions = users + more[0], receptions + more[1]
     author.last_visit = own_visit
     return visit, users, receptions
 
@@ -299,7 +284,6 @@ def _send(
     row: int,
     posts: Array,
     visit: int,
-    users: int,
 ) -> tuple[int, int]:
     readers, all_read = own.readers, channel.read_chance == 1
     sent = audiences.items[audiences.starts[row] : audiences.starts[row + 1]]
@@ -309,7 +293,7 @@ def _send(
         key, chance = channel.read_key, channel.read_chance
         count = keep_readers(key, chance, posts, sent, own.reading, own.posts_read)
         sent = own.reading[:count]
-    receptions = from_group = 0
+    users = receptions = from_group = 0
     size = np.uint64(len(sent))
     for index in range(size):
         prefetch(readers, sent[min(index + _AHEAD, size - np.uint64(1))])
@@ -319,9 +303,12 @@ def _send(
         else:
             # No branches: whether a reader is new is a coin toss to the processor.
             new = (reader.batch != batch.visit) & (reader.last_visit != visit)
-        place = np.uint64(users)
-        own.reached[place], own.received_before[place] = sent[index], reader.received
-        users += reader.last_visit <= batch.visits_before_hashtag
+        is_first = reader.last_visit <= batch.visits_before_hashtag
+        of_last_hashtag = np.uint32((reader.received - reader.settled) * is_first)
+        reader.concentration += own.terms[of_last_hashtag]
+        reader.settled += of_last_hashtag
+        reader.hashtags += is_first
+        users += is_first
         receptions += new
         reader.received += new
         reader.last_visit = visit

@@ -152,3 +152,10 @@ def test_found_communities_under_a_five_hundredth_of_the_users_are_merged():
     found = Communities.detect(graph, cover=1)
     assert (found.names[-1], np.bincount(found.of_user).tolist()) == ("rest", [953, 40, 3, 6])
     assert Communities.detect(graph, cover=1, smallest=0).count == 6
+
+
+def test_the_shared_neighbours_of_a_hub_and_a_small_account_are_counted():
+    network = nx.star_graph(400)
+    network.add_edges_from((user, user + 1) for user in range(1, 200, 3))
+    bridges = len(list(nx.local_bridges(network, with_span=False)))
+    assert local_bridge_share(Graph.from_networkx(network)) == approx(bridges / network.size())
