@@ -48,7 +48,7 @@ class SocialNetwork(UserModel):
 
     Args:
         scenario: A file, a shipped scenario's name, a table or a Scenario. Without one, defaults.
-        graph, posts, users, test_edges: Data in memory, in place of the scenario's files.
+        graph, posts, users, test_edges, reposts, mentions: Data in memory, in place of files.
         agent_class: A subclass of UserAgent.
         collectors: More columns for `metrics`: a function of the model for each name.
         agent_reporters: Passed on to Mesa's DataCollector.
@@ -69,6 +69,8 @@ class SocialNetwork(UserModel):
         posts: pd.DataFrame | None = None,
         users: pd.DataFrame | None = None,
         test_edges: "nx.Graph[Any] | pd.DataFrame | None" = None,
+        reposts: pd.DataFrame | None = None,
+        mentions: pd.DataFrame | None = None,
         agent_class: type[UserAgent] | None = None,
         collectors: Reporters | None = None,
         agent_reporters: Reporters | None = None,
@@ -86,6 +88,7 @@ class SocialNetwork(UserModel):
             kwargs["communities"], communities = communities, None
         in_memory = {}
         sources = {"graph": graph, "posts": posts, "users": users, "test_edges": test_edges}
+        sources |= {"reposts": reposts, "mentions": mentions}
         for key, given in sources.items():
             if isinstance(given, str | Path):
                 # As a key of the scenario, a file is in the manifest and safe from results.

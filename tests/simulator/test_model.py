@@ -343,3 +343,11 @@ def test_posts_are_not_picked_by_another_clock(diffusion, link_time, post_time):
     assert SocialNetwork(rng=1, **options).spread
     with pytest.raises(InputError, match="Give both dates"):
         SocialNetwork(rng=1, **options, diffusion=diffusion)
+
+
+def test_side_tables_may_be_frames():
+    posts = pd.DataFrame({"post_id": ["p", "q"], "user": ["ann", "bo"], "hashtags": ["tea", "jam"]})
+    reposts = pd.DataFrame({"user": ["cy"], "repost_of": ["p"]})
+    mentions = pd.DataFrame({"post_id": ["p"], "user": ["bo"]})
+    model = SocialNetwork(seed=1, posts=posts, reposts=reposts, mentions=mentions)
+    assert set(model.to_networkx().edges) == {("cy", "ann"), ("ann", "bo")}
