@@ -28,7 +28,7 @@ from simulator.data.tabular.table import Table
 from simulator.data.tabular.times import span
 from simulator.data.users import read_users, users_frame, users_of
 
-_OF_A_TIME = r"(?i)(?<![a-z])(date|time)|(date|time|_at)$"
+_OF_A_TIME = r"(?i)(?<![a-z])(date|datum|time(?!s(?!t)|.?zone))|(date|time|_at|created|createdts)$"
 
 
 class NoLinksError(InputError):

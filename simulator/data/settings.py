@@ -86,7 +86,7 @@ class DataSettings(Settings):
     header: bool | None = None
     """Whether an edge list's first row names its columns. Unset: told from the row itself."""
     whole_ids: bool = False
-    """Take each cell of an edge list for one id, even if it looks like a list or another kind."""
+    """Take each id as it is, even if it looks like a list of users or another kind of name."""
     positive_only: bool = False
     """Drop the links whose weight or sign is 0 or less, as in a network of trust and distrust."""
     day_first: bool | None = None

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from recommenders import InputError
 from recommenders.kernels.compiled import Array
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import Ids, number_together, read_ids, where
+from simulator.data.tabular.ids import Ids, number_together, read_ids
 from simulator.data.tabular.schemas import USERS, choices
 from simulator.data.tabular.sources import read_table
 from simulator.data.tabular.table import TEXT, Table
@@ -38,14 +38,23 @@ def users_of(table: Table, known: list[Ids]) -> Ids:
     best = "user"
     if len(roles) > 1 and known and "user" not in table.mapped:
         names = pa.concat_arrays([ids.names for ids in known])
-        found = {role: pc.unique(read_ids(table, role).names) for role in roles}
-        best = max(roles, key=lambda role: where(pc.is_in(found[role], names)).sum())
+        best = max(roles, key=lambda role: _matches(table, role, names))
     if best == "index":
         remedy = choices({"user": [table.names["index"], table.names["user"]]})
         raise InputError(f"{table.source}: more than one column could be the user. {remedy}")
     if best != "user":
         table.note(f"its users are matched by '{table.names[best]}', as the other data names them.")
     return read_ids(table, best, required=True)
+
+
+def _matches(table: Table, role: str, names: pa.Array) -> int:
+    """A further column may hold anything, and then it names nobody."""
+    try:
+        return pc.is_in(pc.unique(read_ids(table, role).names), names).true_count
+    except InputError:
+        if role == "user":
+            raise
+        return 0
 
 
 def users_frame(tables: Iterable[tuple[Table, Array]], user_count: int) -> pd.DataFrame:

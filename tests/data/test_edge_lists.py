@@ -218,7 +218,7 @@ def test_the_order_of_day_and_month_is_never_guessed(tmp_path):
             "source,target,time\na,b,2024-01-01\nb,c,2024-13-01\n",
             "line 3: the timestamp '2024-13-01'",
         ),
-        ("source,target,time\na,b,2024-01-01 10:00 EST\n", "line 2: the timestamp"),
+        ("source,target,time\na,b,2024-01-01 10:00 CST\n", "line 2: the timestamp"),
         ("1 2 2024-01-01\n2 3 soon\n", "line 2: the timestamp 'soon'"),
         ("1 2 1600000000\n2 3 soon\n", "line 2: the timestamp 'soon'"),
         ("1 2 3\n2 3 4\n3", "line 3: .* cut short"),
@@ -391,7 +391,7 @@ def test_networkx_edge_lists(tmp_path):
 
 
 def test_what_is_dropped_or_assumed_is_said(tmp_path):
-    assert "first link is from 'Quelle' to 'Ziel'" in notes(read(tmp_path, "l", "Quelle;Ziel\na;b"))
+    assert "first link is from 'Bron' to 'Doel'" in notes(read(tmp_path, "l", "Bron;Doel\na;b"))
     said = notes(read(tmp_path, "l.csv", "Title\nfrom,to,x\nann,ann,1\n# c\nAnn,bo,1\n"))
     for fact in (
         "above the table: 1",

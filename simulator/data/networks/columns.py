@@ -14,6 +14,7 @@ from simulator.data.tabular.times import EARLIEST, times_or_nan
 
 _FIRST_THREE = ("source", "target", "third")
 _SAMPLE = 10_000
+_IF_NOT = 'If not, set data.third_column to "weight", "time" or "ignore".'
 
 
 def name_further_columns(table: Table, settings: DataSettings, fourth_is_time: bool) -> None:
@@ -27,7 +28,7 @@ def name_further_columns(table: Table, settings: DataSettings, fourth_is_time: b
     if "third" in columns:
         kind = settings.third_column
         if kind == "auto":
-            _refuse_times_first(table, settings)
+            _refuse_users_last(table, settings)
         if kind == "auto" and str(columns["third"][0]).startswith("{"):
             # NetworkX writes a link's attributes as Python does.
             found = pc.extract_regex(
@@ -62,12 +63,19 @@ def _name_timesets(table: Table, settings: DataSettings) -> None:
         _rename(table, "timeset", "time" if is_time else "ignore")
 
 
-def _refuse_times_first(table: Table, settings: DataSettings) -> None:
-    """In SocioPatterns' rows `t i j`, it is the second and third columns that share their ids."""
-    sample = replace(
-        table, columns={key: cells[:_SAMPLE].cast(TEXT) for key, cells in table.columns.items()}
-    )
+def _refuse_users_last(table: Table, settings: DataSettings) -> None:
+    """In SocioPatterns' `t i j`, Cytoscape's `i pp j` or pandas' `row i j`, a user is third."""
+    if any(pa.types.is_nested(table.columns[key].type) for key in _FIRST_THREE):
+        return
+    opening = {key: table.columns[key][:_SAMPLE].cast(TEXT) for key in _FIRST_THREE}
+    sample = replace(table, columns=opening)
     first, second, third = (set(sample.columns[key].unique().to_pylist()) for key in _FIRST_THREE)
+    if first & third and len(second) == 1 and not second & first and not str(*second).isdecimal():
+        raise table.fault(
+            0,
+            f"'{str(*second)}' seems to name the links, and the third column a user. "
+            f"If so, set data.columns = {{ source = 1, target = 3 }}. {_IF_NOT}",
+        )
     before, after = (len(second & other) / len(second | other) for other in (first, third))
     if before and after <= 2 * before:
         return
@@ -77,14 +85,16 @@ def _refuse_times_first(table: Table, settings: DataSettings) -> None:
         # Seconds since a study began only rise, and its sensors report every 20 or more.
         gaps = np.diff(times_or_nan(sample, "source", settings.day_first))
         is_regular = gaps.any() and (gaps % 20 == 0).all()
-        is_long = len(first) > 20 and after > 0.5
+        is_long = (
+            len(first) > (3 if first == set(map(str, range(len(sample)))) else 20) and after > 0.5
+        )
         is_clock = bool(after and (gaps >= 0).all() and (is_regular or is_long))
     if is_clock:
         raise table.fault(
             0,
-            "the first column looks like times, not users. If it is, set data.columns = "
-            "{ timestamp = 1, source = 2, target = 3 }, and for contacts data.directed = false. "
-            'If not, set data.third_column to "weight", "time" or "ignore".',
+            "the first column looks like times or row numbers, not users. If so, set data.columns "
+            "= { timestamp = 1, source = 2, target = 3 }, leaving out timestamp for row numbers, "
+            f"and for contacts data.directed = false. {_IF_NOT}",
         )
 
 

@@ -122,6 +122,8 @@ def _ends(table: Table, settings: DataSettings) -> tuple[Ids, Ids]:
         lambda: read_ids(table, "target", required=True),
     )
     if not settings.whole_ids:
+        if re.fullmatch(r"[(\[][^)\]]*", sources.name(0)):
+            raise table.fault(0, "the links are in brackets. Write each like `ann,bo`.")
         _refuse_lists(table, "source", sources, targets)
         _refuse_lists(table, "target", targets, sources)
         kinds = [kind_of(ids.names) for ids in (sources, targets) if len(ids.names) >= _FEW]

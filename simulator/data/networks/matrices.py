@@ -31,15 +31,21 @@ def read_matrix(source: Path | pd.DataFrame, key: str, settings: DataSettings) -
         return None
     if isinstance(source, Path):
         table, cells = _cells(source)
+    elif source.index.nlevels > 1 or source.columns.nlevels > 1:
+        return None
     else:
         table, cells = Table(f"the {key} frame", {}), source.head(source.shape[1] + 1)
     header, names = _tidied(cells.columns), _tidied(cells.index)
-    if min(cells.shape) < 2 or EDGES.evidence(list(header)):
+    if min(cells.shape) < 2 or EDGES.evidence(list(header)) or list(header) == ["0", "1"]:
         return None
     if names.str.isdecimal().all():
         # R puts a letter before the number of a column.
         header = header.str.replace(r"^[VX](\d+)$", r"\1", regex=True)
-    codes, values = pd.factorize(cells.to_numpy().ravel(), use_na_sentinel=False)
+    try:
+        codes, values = pd.factorize(cells.to_numpy().ravel(), use_na_sentinel=False)
+    except TypeError:
+        # Some cells hold lists.
+        return None
     codes, text = codes.reshape(cells.shape), _tidied(values).str.normalize("NFKC")
     text = text.where(text.str.lower() != "true", "1")
     blank = text.str.fullmatch(_NO_LINK)[codes]
@@ -48,7 +54,8 @@ def read_matrix(source: Path | pd.DataFrame, key: str, settings: DataSettings) -
     is_numbered = names.str.isdecimal().all() or header.str.fullmatch(_NUMBER).any()
     may_be_list = is_numbered and len(header) <= _WIDEST_LIST
     if sorted(header) != sorted(names):
-        if may_be_list or not is_numeric or blank.mean() < 0.25 or not names.is_unique:
+        is_pairs = len(header) == 2 and not table.separator
+        if may_be_list or is_pairs or not is_numeric or blank.mean() < 0.25 or not names.is_unique:
             return None
         raise InputError(
             f"{table.source} is a matrix whose rows ({listed(names)}) and columns "

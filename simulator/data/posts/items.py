@@ -22,7 +22,7 @@ _WORD = r"\pL\pM\pN_"
 # Persian and the Indic scripts have joiners inside words, and Catalan and Japanese a middle dot.
 _HASHTAG = rf"[\pN_]*\pL[{_WORD}\x{{200c}}\x{{200d}}]*(?:[·・][{_WORD}]+)*"
 _HANDLE = rf"[{_WORD}]+(?:[-.][{_WORD}]+)*"
-_LIST_OPENING = r"^\s*(\[|\{|c\(|set\(|character\(0\))"
+_LIST_OPENING = r"""^\s*(\[|\{|c\(|set\(|character\(0\)|\((\)$|u?['"]|np\.|\d+,))"""
 _WORDS_IN_QUOTES = r"""^(\[(?:(?:"[^"'\\,\s]*"|'[^"'\\,\s]*'),? ?)*\])?$"""
 # Where a list holds the platform's own objects.
 _ID_KEYS, _HANDLE_KEYS = ("id_str", "id", "did"), ("screen_name", "acct", "username")
@@ -164,15 +164,15 @@ def _parsed(cell: str, split: Callable[[str], list[str]]) -> list[Any] | None:
     cell = cell.strip()
     if not re.match(_LIST_OPENING, cell):
         return split(cell)
-    if not (
-        inside := re.fullmatch(r"character\(0\)|(?:\[|\{|c\(|set\()(.*)[\]})]", cell, re.DOTALL)
-    ):
+    if not (inside := re.fullmatch(r"character\(0\)|(?:[\[{]|\w*\()(.*)[\]})]", cell, re.DOTALL)):
         return None
-    items = inside[1] or ""
-    for parse in (json.loads, lambda text: ast.literal_eval(text.replace("' '", "', '"))):
+    # NumPy names each item's type, and leaves out the commas of an array.
+    items = re.sub(r"\bnp\.\w+\((.*?)\)", r"\1", inside[1] or "")
+    for parse in (json.loads, lambda text: ast.literal_eval(re.sub(r"'\s+'", "', '", text))):
         with suppress(ValueError, SyntaxError, TypeError):
             return parse(f"[{items}]")
-    return [word.strip('"') for word in items.replace(",", " ").split()]
+    words, nothing = items.replace(",", " ").split(), "NA" if cell[0] == "c" else "nan"
+    return [word.strip("\"'") for word in words if word != nothing]
 
 
 def _own_text(table: Table, column: str, item: Any) -> str | None:

@@ -1,5 +1,6 @@
 """The rows of a posts table, before users have numbers or reposts their originals."""
 
+import ast
 import html
 import re
 from collections.abc import Iterable, Mapping
@@ -29,14 +30,17 @@ from simulator.data.tabular.sources import read_table
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import read_times
 
-RETWEET = r"""^(?:b['"])?(?:RT|rt) (?P<handle>@(?:[\w+/]{27,}=*|[\pL\w]+(?:[-.][\pL\w]+)*))"""
-"""Scripts for Python 2 leave `b'` before a text, and a handle may have been hashed."""
+RETWEET = r"^(?:RT|rt) (?P<handle>@(?:[\w+/]{27,}=*|[\pL\w]+(?:[-.][\pL\w]+)*))"
+"""A handle may have been hashed."""
+_BYTES = r"""^b('([^'\\]|\\.)*'|"([^"\\]|\\.)*")$|^b['"]RT @"""
+"""What scripts for Python 2 make of a text when they run on Python 3."""
 PAIR_THEM = "Give a table of `user` and `handle` as data.users"
 _NOTHING_IN_NUMBERS = ["0", "-1", "FALSE", "False", "false"]
-_YES = ["true", "yes", "1", "1.0", "retweet", "retweeted", "repost"]
-_NO = ["false", "no", "0", "0.0", "original", "reply", "replied_to", "quote", "quoted"]
+_REPOST, _OWN = "rt|(retweet|repost)(ed)?", "original|repl.*|quote.*"
+_TRUE, _FALSE = "t|true|y|yes|wahr|vrai|1", "f|false|n|no|falsch|faux|0"
 _OF_A_REPOST = (
     r"(?i)(retweet|repost|reblog|original|referenced|(\b|_)rt(?![a-z])).*(id|user|name|author)$"
+    r"|(retweet|repost|reblog|share).*from$"
 )
 
 
@@ -75,11 +79,12 @@ def read_posts(
         posts.mentions = posts.mentions.joined(side_mentions(table, tables["mentions"]))
     is_flagged = _apply_repost_flags(posts)
     if posts.texts is not None:
-        _refuse_counts(table, posts.hashtags)
+        _refuse_counts(posts)
         _search_texts(posts, posts.texts, is_flagged, settings.columns.mentions != "")
     if reposters:
         _add_reposts(posts, *reposters)
-    handles = Handles(table, posts.users, pairs_in(table).union(pairs))
+    others = (posts.repost_of_users + posts.mentions.ids).names
+    handles = Handles(table, posts.users, others, pairs_in(table).union(pairs))
     return _under_one_name(posts, handles, is_flagged, "edges" in sources, settings), tables
 
 
@@ -142,24 +147,36 @@ def _number_posts(table: Table) -> tuple[pa.Array, Array, Array]:
 
 def _apply_repost_flags(posts: Posts) -> Array:
     """Which rows say that they are reposts. What another row refers to, it only quotes."""
-    flags = read_ids(posts.table, "is_repost")
-    yes, no = (
-        flags.flagged(np.isin(pc.utf8_lower(flags.names).to_pylist(), words))
-        for words in (_YES, _NO)
+    table = posts.table
+    if "is_repost" not in table.columns or pa.types.is_nested(table.columns["is_repost"].type):
+        return np.zeros(len(table), bool)
+    flags = read_ids(table, "is_repost")
+    yes, no, quotes, true, false, many = (
+        flags.flagged(where(pc.match_substring_regex(flags.names, f"(?i)^({words})$")))
+        for words in (_REPOST, _OWN, "quote.*", _TRUE, _FALSE, r"[2-9]|\d\d+")
     )
-    # A column `retweet` or `type` may be a count, or of something else.
-    if any(name.isdecimal() and int(name) > 1 for name in flags.names.to_pylist()):
-        return np.zeros_like(yes)
-    if yes.any() or posts.table.layout.name:
+    # `retweet` may be a count, and nothing says which `type` a 1 stands for.
+    if not many.any() and "type" not in table.names["is_repost"].lower():
+        yes, no = yes | true, no | false
+    if (yes | quotes).any() or table.layout.name:
         posts.reposted = np.where(no, -1, posts.reposted)
         posts.repost_of_users = posts.repost_of_users.without(no)
     return yes
 
 
-def _refuse_counts(table: Table, tags: Items) -> None:
-    if pc.all(pc.match_substring_regex(tags.ids.names, r"^\d\d?$")).as_py():
-        remedy = choices({"hashtags": [""]})
-        raise InputError(f"{table.source}: the hashtags look like counts of them. {remedy}")
+def _refuse_counts(posts: Posts) -> None:
+    """Beside the text, a column of lists may only say how many there are, or whether any."""
+    table = posts.table
+    none = {word for word in _NOTHING_IN_NUMBERS if pc.index(posts.users.names, word).as_py() < 0}
+    for role, (rows, ids) in (("hashtags", posts.hashtags), ("mentions", posts.mentions)):
+        if (
+            pc.all(pc.match_substring_regex(ids.names, r"(?i)^(\d\d?|true|false)$")).as_py()
+            and role not in table.mapped
+            and np.diff(rows).all()
+            and (role == "hashtags" or none.intersection(ids.names.to_pylist()))
+        ):
+            remedy = choices({role: ["", table.names.get(role, role)]})
+            raise InputError(f"{table.source}: the {role} look like counts of them. {remedy}")
 
 
 def _search_texts(posts: Posts, text: pa.Array, is_flagged: Array, for_mentions: bool) -> None:
@@ -224,8 +241,10 @@ def _under_one_name(
         # A repost's own mentions are those of a shortened text.
         listed = listed.chosen(~is_repost[listed.rows])
         listed = Items(listed.rows, listed.ids.in_use())
-    credited = named.renamed(handles.resolved(named.names, "reposted users"))
-    mentions = listed.renamed(handles.resolved(listed.ids.names, "mentioned users"))
+    credited = named.renamed(handles.resolved(named.names, "reposted users", settings.whole_ids))
+    mentions = listed.renamed(
+        handles.resolved(listed.ids.names, "mentioned users", settings.whole_ids)
+    )
     if (untraced := is_repost & (posts.reposted < 0) & (credited.codes < 0)).any():
         # A handle that leads to no id does not make a retweet its sender's own post.
         posts.reposted = np.where(untraced, len(posts.ids), posts.reposted)
@@ -245,6 +264,7 @@ def _text(table: Table, role: str = "text") -> pa.Array | None:
     if role not in table.columns or pa.types.is_nested(table.columns[role].type):
         return None
     text = table.columns[role].cast(TEXT).combine_chunks()
+    text = changed(text, where(pc.match_substring_regex(text, _BYTES)), _from_bytes)
     if table.layout.has_html:
         text = pc.replace_substring_regex(text, "</p>|<br ?/?>", " ")
         text = pc.replace_substring_regex(text, "<[^>]*>", "")
@@ -252,6 +272,13 @@ def _text(table: Table, role: str = "text") -> pa.Array | None:
     # twarc-csv spells out line breaks, and a retweet's last word may be cut short.
     text = pc.replace_substring(pc.utf8_trim_whitespace(text), r"\n", " ")
     return pc.replace_substring_regex(text, r"(?s)^(RT @.*\s)\S*…$", r"\1")
+
+
+def _from_bytes(text: str) -> str:
+    try:
+        return ast.literal_eval(text).decode(errors="replace")
+    except (SyntaxError, ValueError, AttributeError):
+        return text[2:]
 
 
 def _without_placeholders(ids: Ids, real: Ids, words: list[str] | None = None) -> Ids:

@@ -39,14 +39,10 @@ def read_delimited(path: Path, schema: Schema, has_header: bool | None) -> Table
         read = body.row_by_row(wanted)
     table.columns = {role: read[str(place)] for role, place in places.items()}
     table.is_from_r = body.is_from_r
-    what = "comments or repeated headers skipped among the rows"
-    remedy = "If ids start with # or %, give the file a header"
-    table.lose(
-        body.remarks,
-        2 * body.remarks if any(dialect.header) else body.remarks + len(read),
-        what,
-        remedy,
-    )
+    table.count(body.remarks, "comments or repeated headers skipped among the rows")
+    what = "rows that start with # or %, skipped as comments"
+    remedy = "If ids start so, give the file a header"
+    table.lose(body.marked_rows, body.marked_rows + len(read), what, remedy)
     return table
 
 
@@ -69,7 +65,7 @@ class _Body:
             self.is_quoted = _paired_quotes(unpadded, 0, "\t") is not None
         self.data = _without_bare_na(data, self.quotes)
         self.is_from_r = self.data is not data
-        self.remarks = 0
+        self.remarks = self.marked_rows = 0
 
     def at_once(self, wanted: list[str]) -> pa.Table | None:
         """None unless each line is a comment, or a row of the header's width."""
@@ -129,7 +125,9 @@ class _Body:
                 dialect.commented or len(cells) != width or first[1:2] == " "
             )
             is_header = first == header[0] and [cell.strip() for cell in cells[1:]] == header[1:]
-            if is_remark or (is_header and any(header)):
+            if is_remark and not any(header) and len(cells) == width and first[1:2].isalnum():
+                self.marked_rows += 1
+            elif is_remark or (is_header and any(header)):
                 self.remarks += 1
             elif len(cells) == width:
                 yield line, cells

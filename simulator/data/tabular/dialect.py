@@ -111,6 +111,8 @@ def _dialect_of(lines: list[str], path: Path, schema: Schema, has_header: bool |
     if not rows:
         raise InputError(f"{path} has no rows.")
     line, cells = rows[0]
+    if has_header is not False and not _VALUE.fullmatch(cells[0]):
+        rows[0] = line, (cells := _with_row_numbers(cells, rows, line))
     if has_header is None:
         has_header = _is_header(rows, schema, path)
     if has_header:
@@ -131,6 +133,9 @@ def _under_known_header(samples: dict[str, list[Row]], schema: Schema) -> Dialec
         end = data[:_LONGEST_PREAMBLE][-1][0] if data else 0
         for line, cells in rows:
             is_data = _filled(cells) > 1 and _VALUE.fullmatch(cells[0])
+            # Below a header, the words of a post can look like another.
+            if separator == SPACES and best and not best.commented and line >= best.first_line:
+                break
             if line > end or (is_data and not schema.evidence(cells)):
                 break
             commented = is_comment(cells)
@@ -139,10 +144,9 @@ def _under_known_header(samples: dict[str, list[Row]], schema: Schema) -> Dialec
                 # Netzschleuder's tables are known by their `# index`.
                 header[0] = header[0] if header[0] == "# index" else header[0].lstrip("#% ")
                 header = header[not header[0] and separator == SPACES :]
+            else:
+                header = _with_row_numbers(header, data, line)
             below = next((row for number, row in data if number > line), header)
-            # R writes row numbers, and gives them no name.
-            if len(below) == len(header) + 1 and not commented and _counts(data, line):
-                header = ["", *header]
             # A sentence can hold our words too, but it is not as wide as the rows.
             if (commented or separator == SPACES) and len(below) != len(header):
                 continue
@@ -152,9 +156,11 @@ def _under_known_header(samples: dict[str, list[Row]], schema: Schema) -> Dialec
     return best
 
 
-def _counts(rows: list[Row], header_line: int) -> bool:
+def _with_row_numbers(header: list[str], rows: list[Row], header_line: int) -> list[str]:
+    """R writes row numbers, and gives them no name."""
     below = [cells for line, cells in rows if line > header_line]
-    return all(cells[0] == str(row) and cells[-1] for row, cells in enumerate(below, 1))
+    counts = all(cells[0] == str(row) and cells[-1] for row, cells in enumerate(below, 1))
+    return ["", *header] if below and counts and len(below[0]) == len(header) + 1 else header
 
 
 def _likeliest_separator(samples: dict[str, list[Row]], lines: list[str]) -> str:

@@ -21,7 +21,12 @@ NOTHING = ["NA", "N/A", "n/a", "nan", "NaN", "null", "NULL", "None", "<NA>", "#N
 """How R, pandas and databases write that there is none."""
 OPAQUE = r"-?\d+|did:.*|[0-9a-f-]{16,}|[\w+/]{27,}=*"
 """A number, a DID or a hash: an id that is no handle."""
-_NUMBER = r"^-?\d+(\.0+)?$|^\d(\.\d+)?[eE]\+\d\d?$|^[1-9]\d{0,2}([.,\pZ]\d{3})+$"
+_NO_USER = {
+    r"^#(N/A|NV|(NAME|NOM)\?|(VALUE|VALEUR|WERT|REF|BEZUG)!)$": "is a spreadsheet's error.",
+    r"^\[deleted\]$": "stands for every deleted account, not for one user. Remove such rows.",
+    r"""^(\{['"].*:|\w+\(\w+=)""": "is a whole object, not an id. Give its id a column of its own.",
+}
+_NUMBER = r"^-?\d+(\.0+)?$|^\d([.,]\d+)?[eE]\+\d\d?$|^[1-9]\d{0,2}([.,\pZ]\d{3})+$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,9 +163,8 @@ def read_ids(table: Table, column: str, required: bool = False, repeating: bool 
         return Ids.none(len(table))
     values = table.columns[column]
     if pa.types.is_nested(values.type):
-        raise InputError(
-            f"{table.source}: the {column} must be text or a whole number, not a list."
-        )
+        cause = "must be text or a whole number, not a list or an object."
+        raise InputError(f"{table.source}: the {column} {cause}")
     if repeating:
         ids = Ids.of(values)
     else:
@@ -173,6 +177,10 @@ def read_ids(table: Table, column: str, required: bool = False, repeating: bool 
             others = pc.utf8_is_decimal(ids.names.filter(~missing))
             if pc.all(others).as_py():
                 table.refuse(ids.flagged(missing), column, "is no id: the others are numbers.")
+        if repeating and pc.ascii_is_alnum(ids.names).false_count:
+            for pattern, cause in _NO_USER.items():
+                found = where(pc.match_substring_regex(ids.names, pattern))
+                table.refuse(ids.flagged(found), column, cause)
         last = ids.name(-1) if table.separator else ""
         if last in ("Total", "TOTAL", "Grand Total") and (ids.codes == ids.codes[-1]).sum() == 1:
             raise table.fault(len(ids) - 1, "this looks like a row of totals. Remove it.")
@@ -228,6 +236,7 @@ def _unformatted(names: pa.Array) -> tuple[pa.Array, Array]:
     given = where(pc.invert(pc.is_in(names, pa.array(["", None, "nan", "NaN", "NA"], TEXT))))
     if not where(pc.match_substring_regex(names, _NUMBER))[given].all():
         return names, inexact
+    names = pc.replace_substring_regex(names, r",(\d+[eE])", r".\1")
     names = pc.replace_substring_regex(names, r"[,\pZ]", "")
     floats = where(pc.match_substring_regex(names, "[.+]"))
     for place in np.flatnonzero(floats):

@@ -74,8 +74,8 @@ class JsonRows:
             keys |= dict.fromkeys(_paths(row))
             if count == _LOOK_AHEAD and recognise(self.kind, list(keys)).name:
                 break
-        for names in recognise(self.kind, list(keys)).columns.values():
-            if names and keys.keys().isdisjoint(names.split()):
+        for role, names in recognise(self.kind, list(keys)).columns.items():
+            if names and keys.keys().isdisjoint([role, *names.split()]):
                 keys[names.split()[0]] = None
         return list(keys)
 
@@ -139,16 +139,16 @@ def _record_by_record(source: JsonRows, schema: Schema) -> Table:
     while batch := list(islice(rows, _BATCH_ROWS)):
         if layout.original:
             # The platforms put notices among their posts.
-            posts = [(line, row) for line, row in batch if "id" in row or "id_str" in row]
+            posts = [(line, row) for line, row in batch if row.keys() & {"id", "id_str", "user"}]
             batch, skipped = posts, skipped + len(batch) - len(posts)
         lines.extend(line for line, _ in batch)
         for role, names in paths.items():
             chunks[role].append(text_array([_cell(row, names) for _, row in batch]))
     table.columns = {role: pa.chunked_array(chunks[role], TEXT) for role in chunks}
-    # v2 gives these only when asked.
-    for role in ("timestamp", "text"):
-        if role in chunks and table.columns[role].null_count == len(lines):
-            del table.columns[role]
+    # v2 gives times and texts only when asked, and tweets may have been stripped of their ids.
+    empty = {role for role in chunks if table.columns[role].null_count == len(lines)}
+    for role in empty & {"timestamp", "text", *(("post_id", "repost_of") * ("post_id" in empty))}:
+        del table.columns[role]
     table.handles = source.handles
     table.line_of = lines.__getitem__ if lines and lines[-1] > 1 else None
     remedy = "Keep records of one kind in a file"

@@ -51,6 +51,9 @@ def place_of(name: str, header: Sequence[str]) -> int | None:
 
 
 def recognise(kind: str, header: Sequence[str]) -> Layout:
+    if {"post_id", "user"} <= set(header):
+        # Whatever tool the other columns are from, the table has been given our names.
+        return Layout()
     # A dot or a `#` in a tool's name counts: `user.id` is not `user_id`.
     names = {*map(plain, header), *(name.casefold().replace(" ", "") for name in header)}
 

@@ -18,7 +18,9 @@ _COLLECTIONS = {
 def unpaged(record: Record, handles: set[tuple[str, str]]) -> Iterator[Record]:
     """The record, or those that it is a page of. Each handle that a page shows is added."""
     key = next((key for key in _PAGES if isinstance(record.get(key), list | dict)), None)
-    is_page = key is not None and record.keys().isdisjoint(("user", "id", "source"))
+    is_page = key is not None and record.keys().isdisjoint(
+        ("user", "author", "id", "source", "from")
+    )
     rows = record[str(key)] if is_page else record
     includes = record.get("includes") or {}
     handles.update((user["username"], user["id"]) for user in includes.get("users", ()))

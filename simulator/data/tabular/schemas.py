@@ -87,8 +87,8 @@ class Schema:
                 )
             places |= zip(self.unnamed if not places else missing, spare, strict=False)
         elif self.unnamed and not self.mapped.keys() & set(missing):
-            # Columns of unknown names can be told arole only if there are just enough of them.
-            spare = [place for place in spare if plain(header[place]) not in _NEVER_USERS]
+            # Columns of unknown names can be told apart only if there are just enough of them.
+            spare = [at for at in spare if not re.fullmatch(_NEVER_USERS, plain(header[at]))]
             if len(spare) == len(missing):
                 spare.sort(key=lambda place: _leaning(header[place]))
                 places |= zip(missing, spare, strict=True)
@@ -142,11 +142,12 @@ def listed(names: Sequence[object], most: int = 3) -> str:
 
 _SIDES = {
     "follower|edby|(?<!re)source|^src|^from|sender|retweeter|reposter": -1,
-    "followe[ed]|target|^dst|receiver|recipient|retweeted|reposted": 2,
+    "followe[ed]|target|^dst|receiver|recipient|retweeted|reposted|mentioned|original": 2,
     "following|follows": 1,
 }
-_NEVER_USERS = {"", "unnamed0", "index", "id", "edgeid", "label", "group", "community"}
-_NEVER_USERS |= {"item", "itemid", "movieid", "productid"}
+_NEVER_USERS = (
+    "|unnamed0|index|(edge|item|movie|product)?id|item|label|group|community|.*(?<!ac)count"
+)
 _TIMES = {
     "timestamp": "time date datetime created_at created posted_at published_at tweet_created_at "
     "tweet_time tweet_date timestamp_utc created_utc unix_time unixts epoch ts / start t / year",
@@ -157,7 +158,7 @@ _OF_TOOLS_ALONE = ("utc_offset", "whole_text", "reposted_by", "reposted_at")
 _POST_IDS = "tweet_id status_id id_str"
 _HANDLES = "screen_name user_screen_name user_handle author_handle author_username user_username"
 _ORIGINALS = (
-    "retweet_of retweeted_status_id retweeted_status_id_str retweet_status_id retweeted_tweet_id "
+    "retweeted_status_id_str / retweet_of retweeted_status_id retweet_status_id retweeted_tweet_id "
     "retweet_tweetid retweeted_id referenced_tweets.retweeted.id"
 )
 
@@ -165,11 +166,11 @@ EDGES = Schema(
     "edges",
     {
         "source": "from src source_id source_node source_user from_id from_node from_node_id "
-        "from_user from_user_id follower follower_id sender ego",
+        "from_user from_user_id follower follower_id sender ego quelle von",
         "target": "to dst tgt dest destination target_id target_node target_user to_id to_node "
         "to_node_id to_user to_user_id followee followee_id followed followed_id following "
-        "follows receiver recipient alter",
-        "weight": "weights edge_weight / w count value strength frequency rating",
+        "follows receiver recipient alter ziel nach cible",
+        "weight": "weights edge_weight gewicht poids / w count value strength frequency rating",
         **_TIMES,
         "timeset": "time_interval / interval",
         "sign": "",
@@ -189,12 +190,14 @@ POSTS = Schema(
         "repost_of_user": "retweeted_user_id retweet_user_id retweeted_status_user_id",
         "repost_of_handle": "retweeted_username / retweeted_screen_name / retweet_screen_name / "
         "retweeted_status_user_screen_name / retweeted_user",
-        "is_repost": "is_retweet / tweet_type / post_type / referenced_tweet_type / retweet / type",
+        "is_repost": "is_retweet / is_rt / tweet_type / post_type / referenced_tweet_type / "
+        "retweet / repost / type",
         "hashtags": "entities.hashtags hashtag / tags",
         "mentions": "entities.mentions user_mentions mentions_user_id mentioned_users mention",
         "text": "full_text tweet_text raw_content / tweet content body",
         "versions": "edit_history_tweet_ids",
         # Further ids beside their handles, which is how text names a user.
+        "author_id": "user_id_str from_user_id_str / user_id from_user_id account_id",
         "replied_user": "in_reply_to_user_id",
         "replied_handle": "in_reply_to_username / in_reply_to_screen_name",
         "quoted_user": "quoted_user_id",

@@ -42,7 +42,9 @@ _REWRITES = {
     r"^(\w+ +\d+) (\d+:.*) (\d{4})$": r"\1 \3 \2",
 }
 _TWITTERS = "%a %b %d %H:%M:%S +0000 %Y"
-_USUAL = ("%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p")
+_USUAL = ("%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "%b %d %Y %H:%M:%S %z")
+_ZONES = {"pst": -8, "pdt": -7, "est": -5, "edt": -4, "cet": 1, "cest": 2}
+"""Hours from UTC. Other names, like CST and IST, each stand for several zones."""
 _SHORT_YEAR = r"^(\w{1,2}[-/. ]+\w+[-/., ]+|[a-z]+[-/. ]+\w+[-/., ]+)(%s)( |$)"
 
 
@@ -137,6 +139,9 @@ def _from_numbers(numbers: Array) -> Array:
 
 
 def _from_text(text: pa.Array, table: Table, column: str, day_first: bool | None) -> Array:
+    if pc.match_substring_regex(text, r" [a-z]+t\b").true_count:
+        for zone, hours in _ZONES.items():
+            text = pc.replace_substring_regex(text, rf" {zone}\b", f" {hours:+03}00")
     for pattern, replacement in _REWRITES.items():
         text = pc.replace_substring_regex(text, pattern, replacement)
     if day_first is None:
