@@ -365,6 +365,7 @@ def test_each_tools_json_tells_the_story(tmp_path, tool, saving):
 
 def test_every_layout_of_posts_is_tried():
     elsewhere = {"twarc-csv", "Twitter API v2", "Jetstream", "twint up to 2.1.20"}
+    elsewhere.add("Kaggle's tweets on the war in Ukraine")
     assert {layout.name for layout in LAYOUTS["posts"]} == {*TABLES, *RECORDS, *elsewhere}
 
 

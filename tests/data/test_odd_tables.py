@@ -80,7 +80,9 @@ def test_a_zone_by_its_name(tmp_path, time, hour):
     assert events(population) == [("a", "b", utc(2009, 4, 6, hour))]
 
 
-@pytest.mark.parametrize("form", [list, tuple, np.array, lambda tags: list(np.array(tags))])
+@pytest.mark.parametrize(
+    "form", [list, tuple, np.array, lambda tags: list(np.array(tags)), lambda tags: str(tags)[1:-1]]
+)
 @given(st.sets(st.text("abcé", min_size=1, max_size=30), max_size=8))
 def test_any_sequence_that_pandas_saved(tmp_path_factory, form, tags):
     frame = pd.DataFrame({"user": ["ida"], "hashtags": [str(form([*tags]))], "mentions": ["jon"]})
@@ -97,6 +99,17 @@ def test_text_that_was_saved_as_bytes(tmp_path):
     frame = pd.DataFrame({"user": ["ida"], "text": ["@jon\n#café".encode()]})
     population = posts(tmp_path, frame.to_csv())
     assert (pairs(population), originals(population)) == ([("ida", "jon")], [("ida", "café", "")])
+
+
+def test_kaggles_tweets_on_ukraine(tmp_path):
+    text = ",userid,username,tweetid,tweetcreatedts,text,is_retweet,"
+    text += """original_tweet_id,original_tweet_userid
+    0,11,ida,701,2022-08-19,#a,False,0,0
+    1,12,jon,702,2022-08-20,#a,True,701,11
+    2,12,jon,703,2022-08-21,#b,True,709,19"""
+    population = posts(tmp_path, text)
+    assert events(population) == [("12", "11", utc(2022, 8, 20)), ("12", "19", utc(2022, 8, 21))]
+    assert originals(population) == [("11", "a", "12"), ("19", "b", "12")]
 
 
 def test_the_words_of_a_post_are_no_header(tmp_path):

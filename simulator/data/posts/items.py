@@ -22,7 +22,7 @@ _WORD = r"\pL\pM\pN_"
 # Persian and the Indic scripts have joiners inside words, and Catalan and Japanese a middle dot.
 _HASHTAG = rf"[\pN_]*\pL[{_WORD}\x{{200c}}\x{{200d}}]*(?:[·・][{_WORD}]+)*"
 _HANDLE = rf"[{_WORD}]+(?:[-.][{_WORD}]+)*"
-_LIST_OPENING = r"""^\s*(\[|\{|c\(|set\(|character\(0\)|\((\)$|u?['"]|np\.|\d+,))"""
+_LIST_OPENING = r"""^\s*(\[|\{|c\(|set\(|character\(0\)|\((\)$|u?['"]|np\.|\d+,)|'[^']*'(,|$))"""
 _WORDS_IN_QUOTES = r"""^(\[(?:(?:"[^"'\\,\s]*"|'[^"'\\,\s]*'),? ?)*\])?$"""
 # Where a list holds the platform's own objects.
 _ID_KEYS, _HANDLE_KEYS = ("id_str", "id", "did"), ("screen_name", "acct", "username")
@@ -144,7 +144,7 @@ def _split_plain(text: pa.ChunkedArray, separators: str) -> tuple[Array, Any] | 
     """None if some cells are lists in brackets, unless all these are single words in quotes."""
     # Searching all the bytes at once is many times faster than searching each cell.
     data = b"".join(chunk.buffers()[2] or b"" for chunk in text.chunks)
-    has_brackets = any(bracket in data for bracket in b"[{(")
+    has_brackets = any(bracket in data for bracket in b"[{('")
     if has_brackets and pc.any(pc.match_substring_regex(text, _LIST_OPENING)).as_py():
         if not pc.all(pc.match_substring_regex(text, _WORDS_IN_QUOTES)).as_py():
             return None
@@ -164,6 +164,8 @@ def _parsed(cell: str, split: Callable[[str], list[str]]) -> list[Any] | None:
     cell = cell.strip()
     if not re.match(_LIST_OPENING, cell):
         return split(cell)
+    # A list's text may have been stripped of its brackets.
+    cell = f"[{cell}]" if cell[0] == "'" else cell
     if not (inside := re.fullmatch(r"character\(0\)|(?:[\[{]|\w*\()(.*)[\]})]", cell, re.DOTALL)):
         return None
     # NumPy names each item's type, and leaves out the commas of an array.
