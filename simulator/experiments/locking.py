@@ -1,16 +1,21 @@
 """One job at a time in each place. The system frees a lock when its process ends, in any way."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, SoftFileLock, Timeout
 
 from recommenders import InputError
 from simulator.experiments.replacing import complete_swap
 from simulator.experiments.results import UNFINISHED
 from simulator.experiments.stopping import terminable
+
+# What a file system without locks answers. The last is the kernel's own "not supported".
+_NO_LOCKS = {errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, 524}
+_MARK = ".taken"
 
 
 class InUse(InputError):
@@ -35,14 +40,12 @@ def writing_report(folder: Path) -> AbstractContextManager[None]:
 
 
 @contextmanager
-def writing_to(place: Path) -> Iterator[None]:
+def writing_to(place: Path, remedy: str = "Choose another place") -> Iterator[None]:
     """Around a first attempt to write."""
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"cannot write to {place}: {error.strerror}. Choose another place."
-        ) from None
+        raise InputError(f"cannot write to {place}: {error.strerror}. {remedy}.") from None
 
 
 def try_writing(folder: Path) -> None:
@@ -62,10 +65,11 @@ def _holding(lock: Path, place: Path) -> Iterator[None]:
             try_writing(lock.parent)
             try:
                 held.enter_context(_locked(lock, wait=False))
-            except Timeout:
-                raise InUse(
-                    f"another job is writing to {place}. Wait for it, or choose another place."
-                ) from None
+            except Timeout as taken:
+                said = f"another job is writing to {place}. Wait for it, or choose another place."
+                if taken.lock_file.endswith(_MARK):
+                    said += f" If it was killed, delete {taken.lock_file}."
+                raise InUse(said) from None
         yield
 
 
@@ -76,7 +80,15 @@ def remove_if_empty(folder: Path) -> None:
 
 @contextmanager
 def _locked(file: Path, wait: bool) -> Iterator[None]:
-    with FileLock(file, blocking=wait):
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(file, blocking=wait, fallback_to_soft=False))
+        except OSError as error:
+            if error.errno not in _NO_LOCKS:
+                raise
+            # A file that marks the place as taken outlives a killed job, so nobody waits for one.
+            if not wait:
+                held.enter_context(SoftFileLock(file.with_suffix(_MARK), blocking=False))
         try:
             yield
         finally:

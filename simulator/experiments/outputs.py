@@ -1,5 +1,6 @@
 """Where outputs go. Nothing is lost unasked, and a bad place is refused before the long work."""
 
+import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -19,8 +20,9 @@ OUTPUTS = Path("outputs")
 
 def check_file(file: Path, overwrite: bool, inputs: Collection[Path] = ()) -> None:
     for parent in file.parents:
-        if parent.exists() and not parent.is_dir():
-            raise InputError(f"{parent} is a file, and not a folder. Choose another place.")
+        if os.path.lexists(parent) and not parent.is_dir():
+            what = "a file" if parent.exists() else "a link that leads nowhere"
+            raise InputError(f"{parent} is {what}, and not a folder. Choose another place.")
     if file.resolve() in map(Path.resolve, inputs):
         raise _an_input(file)
     refuse_to_overwrite(file, overwrite)
@@ -62,7 +64,9 @@ class Destination:
 
     def choose(self) -> Path:
         """Nothing is made."""
-        return self.fixed or next(folder for folder in self._numbered() if not folder.exists())
+        return self.fixed or next(
+            folder for folder in self._numbered() if not os.path.lexists(folder)
+        )
 
     def check(self, folder: Path, inputs: Collection[Path]) -> None:
         """Refuses a folder in which the files would cost something."""

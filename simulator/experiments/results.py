@@ -4,6 +4,7 @@ import hashlib
 import json
 import platform
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, cached_property
@@ -80,7 +81,7 @@ def new_manifest(kind: str, name: str, scenario: Scenario, dataset: Dataset) -> 
         "format_version": FORMAT_VERSION,
         "kind": kind,
         "name": name,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "created": datetime.now(UTC).isoformat(timespec="microseconds"),
         "scenario": scenario.model_dump(mode="json"),
         "data": {
             **{key: value for key, value in asdict(dataset.provenance).items() if key != "files"},
@@ -112,6 +113,7 @@ class Results:
 
     folder: Path
     manifest: dict[str, Any]
+    manifest_name: str = MANIFEST
 
     @classmethod
     def open(cls, folder: str | Path, manifest_name: str = MANIFEST) -> Self:
@@ -126,11 +128,20 @@ class Results:
         try:
             manifest = json.loads(file.read_bytes())
             is_newer = manifest["format_version"] > FORMAT_VERSION
+            # Another tool's manifest may have a version too, and list files that are not ours.
+            if not is_newer and "weakties" not in manifest["versions"]:
+                raise KeyError("weakties")
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{file} is not a manifest that weakties wrote: {error}.") from None
         if is_newer:
             raise InputError(f"{folder} was written by a later weakties. Upgrade to open it.")
-        return cls(Path(folder), manifest)
+        return cls(Path(folder), manifest, manifest_name)
+
+    def moved_to(self, folder: Path) -> Self:
+        """With the tables that have been read."""
+        moved = copy(self)
+        vars(moved)["folder"] = folder
+        return moved
 
     @property
     def files(self) -> set[str]:
@@ -172,6 +183,7 @@ class Results:
         text = ["user", "change", "community", "group"]
         if (self.folder / USER_CHANGES).is_file() and self.manifest["format_version"] > 1:
             return self.table(USER_CHANGES, text)
+        self._refuse_if_replaced()
         return pd.DataFrame(columns=["step", *text]).astype(
             {"step": int} | dict.fromkeys(text, STRINGS)
         )
@@ -196,7 +208,20 @@ class Results:
                 nrows=rows,
                 encoding_errors="replace",
             )
+        self._refuse_if_replaced()
         return table.assign(**{column: unguard_formulas(table[column]) for column in text})
+
+    def _refuse_if_replaced(self) -> None:
+        """Or a later job's tables would pass for those that this manifest describes."""
+        if self.manifest and self._job() != self.open(self.folder, self.manifest_name)._job():
+            raise InputError(
+                f"the results in {self.folder} have been replaced since these were opened. "
+                "Open the folder again for the new ones, or give each job its own."
+            )
+
+    def _job(self) -> str:
+        """A sweep that goes on or is repeated is the same job: its runs are named by content."""
+        return json.dumps(self.manifest.get("sweep") or self.manifest["created"])
 
     def dataset(self) -> Dataset:
         """The inputs, read again. They must be what they were."""

@@ -25,6 +25,8 @@ def redraw(folder: str | Path, figures: str | None = None, overwrite: bool = Fal
     folder = Path(folder)
     if not (folder / UNFINISHED / SWAP).is_file():
         Results.open(folder)
+    with locking.writing_to(folder, "Copy the results, and draw the copy's report"):
+        locking.try_writing(folder)
     with ExitStack() as held:
         try:
             held.enter_context(locking.holding_folder(folder))

@@ -52,6 +52,10 @@ def run(
             journal.catch_up(_progress(model, finished, time.perf_counter() - began))
             watch(model)
 
+        def store_finished() -> Results:
+            seconds = time.perf_counter() - began
+            return store(model, finished, name, place, seconds, created=manifest["created"])
+
         with asked_to_stop() as must_stop:
             try:
                 with suppress(KeyboardInterrupt):
@@ -63,25 +67,27 @@ def run(
                     model.record()
             except BaseException:
                 with uninterrupted():
-                    store(model, finished, name, place, time.perf_counter() - began)
+                    store_finished()
                 raise
             with uninterrupted():
-                stored = store(model, finished, name, place, time.perf_counter() - began)
+                stored = store_finished()
                 if place != folder and stored.manifest["status"] == "complete":
                     with writing_report(folder):
                         replacing.finish(folder)
-                    return Results(folder, stored.manifest)
+                    return stored.moved_to(folder)
         return stored
 
 
-def store(model: SocialNetwork, finished: int, name: str, folder: Path, seconds: float) -> Results:
-    """Write the tables up to the step `finished`, the manifest and the report."""
+def store(
+    model: SocialNetwork, finished: int, name: str, folder: Path, seconds: float, **kept: Any
+) -> Results:
+    """Write the tables up to the step `finished`, the report, and the manifest with `kept`."""
     tables = {results.METRICS: model.metrics, results.LINKS: model.link_changes}
     if model.settings.record.users:
         tables[results.USER_METRICS] = model.user_metrics
     if len(user_changes := model.user_changes):
         tables[results.USER_CHANGES] = user_changes
-    manifest = _manifest(model, name) | _progress(model, finished, seconds)
+    manifest = _manifest(model, name) | _progress(model, finished, seconds) | kept
     manifest["status"] = "complete" if finished >= model.settings.steps else "partial"
     manifest["files"] = sorted([results.MANIFEST, results.REPORT, *tables])
     with writing_report(folder):

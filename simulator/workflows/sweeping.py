@@ -13,9 +13,11 @@ from recommenders.components.duration import Times, added, warn_if_long
 from recommenders.components.memory import in_gib, shared_limit
 from recommenders.kernels.compiled import core_count, thread_count
 from simulator.experiments import locking, replacing
-from simulator.experiments.outputs import Destination
+from simulator.experiments.outputs import Destination, check_file
 from simulator.experiments.results import (
+    MANIFEST,
     REPORT,
+    RUNS,
     SWAP,
     SWEEP_FILES,
     UNFINISHED,
@@ -63,6 +65,7 @@ class Sweep:
         self.folder = destination.choose()
         """Where its runs go. While earlier results wait to be replaced, that is a subfolder."""
         destination.check(self.folder, self.plan.datasets.files)
+        check_file(self.folder / RUNS / MANIFEST, overwrite=True)
         self._find_stored(self.folder)
         warn_if_long(self._times(runs_here))
 
@@ -79,7 +82,8 @@ class Sweep:
             store.check_going_on(self.plan, folder, self._destination.overwrite)
             self._find_stored(folder)
             with closing(self._pool(workers, scheduler)) as pool:
-                manifest = self._begin(folder)
+                with locking.writing_report(folder):
+                    manifest = self._begin(folder)
                 try:
                     self._compute(pool, manifest["failures"], watch)
                 except KeyboardInterrupt:
@@ -148,7 +152,7 @@ class Sweep:
             with uninterrupted():
                 replacing.finish(folder)
             self.folder = folder
-        return SweepResults(self.folder, results.manifest)
+        return results.moved_to(self.folder)
 
     def _pool(self, workers: int | None, scheduler: Any) -> Pool:
         if workers is not None and scheduler is not None:

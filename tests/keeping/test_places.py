@@ -1,5 +1,6 @@
 """A place that another job has, or that cannot be written, is refused before any work."""
 
+import errno
 import os
 import shutil
 import sys
@@ -54,6 +55,33 @@ def test_a_folder_in_use_is_refused_to_every_job_but_can_be_looked_at(
     assert contents("out").keys() == Results.open("out").files
 
 
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, 524])
+def test_a_file_system_without_locks_will_do(study, weakties, monkeypatch, code):
+    def flock(*_):
+        raise OSError(code, os.strerror(code))
+
+    def watch(model):
+        refusal = weakties("run", study, "--out=out", "--overwrite").err
+        assert "another job" in refusal
+        assert Path(refusal.split("delete ")[1].strip().removesuffix(".")).is_file()
+        assert weakties("report", "out").status == 0
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    stored = run(study, {"steps": 0}, out="out", watch=watch)
+    assert weakties("export", "out", "--out=out/a.csv").status == 0
+    assert contents("out").keys() == {*stored.files, "a.csv"}
+
+
+def test_a_link_to_a_folder_that_has_gone_is_refused(study, weakties):
+    """Such as one to a cluster's scratch space."""
+    Path("outputs").symlink_to("gone")
+    for arguments in [*FOR_A_FOLDER, [*FOR_A_FILE[0], "--out=outputs/a.csv"]]:
+        assert "outputs is a link that leads nowhere" in weakties(*arguments).err
+    Path("gone").mkdir()
+    Path("outputs/study").symlink_to("nowhere")
+    assert run(study, {"steps": 0}).folder == Path("outputs/study-2")
+
+
 def test_without_a_given_folder_the_second_run_takes_the_next(study, processes):
     processes.held("run", study, hold="1:0")
     assert run(study, {"steps": 0}).folder == Path("outputs/study-2")
@@ -94,6 +122,7 @@ for arguments in {[list(map(str, arguments)) for arguments in commands]}:
     Path("go").touch()
     said = processes.finished(script, program=bound_by_permissions([sys.executable, "-c"]))[1]
     assert said.count("status 2") == said.count("weakties: cannot write to") == len(commands)
+    assert said.count("Copy the results") == 1
     assert not Path("held").exists()
 
 

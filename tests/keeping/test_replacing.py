@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import signal
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -131,6 +132,53 @@ def test_a_file_of_the_user_that_has_one_of_our_names_stays(study, weakties, com
     outcome = weakties(command, study, "--out=out", "--overwrite")
     assert (outcome.status, name in outcome.err) == (2, True)
     assert contents("out") == {name: b'{"mine": 1}'}
+
+
+def test_another_tools_manifest_has_nothing_removed(study, weakties):
+    Path("out").mkdir()
+    add_mine()
+    for versions in ({}, {"versions": {"other": "1"}}, {"versions": 1}):
+        theirs = {"format_version": 1, "files": ["manifest.json", *MINE]} | versions
+        Path("out/manifest.json").write_text(json.dumps(theirs))
+        before = contents("out")
+        for command in ("run", "sweep"):
+            outcome = weakties(command, study, "--out=out", "--overwrite")
+            assert (outcome.status, "manifest.json" in outcome.err) == (2, True)
+        assert "not a manifest that weakties wrote" in weakties("report", "out").err
+        assert contents("out") == before
+
+
+def test_a_file_in_the_place_of_a_sweeps_runs_is_refused_before_the_old_results_go(study):
+    run(study, {"steps": 0}, out="out")
+    Path("out/runs").write_text("mine")
+    before = contents("out")
+    with pytest.raises(InputError, match="runs is a file"):
+        sweep(study, out="out", overwrite=True)
+    assert contents("out") == before
+
+
+@pytest.mark.parametrize("job", [run, sweep])
+def test_results_never_give_the_tables_of_a_later_job(study, job):
+    """As in a notebook's loop over one folder."""
+    returned = [job(study, {"steps": steps}, out="out", overwrite=True) for steps in (0, 1)]
+    opened = Results.open("out")
+    returned.append(job(study, {"steps": 2}, out="out", overwrite=True))
+    assert job is sweep or [results.metrics.step.max() for results in returned] == [0, 1, 2]
+    assert returned[2].user_metrics.step.max() == 2
+    for results, table in product([*returned[:2], opened], ["user_metrics", "user_changes"]):
+        with pytest.raises(InputError, match="have been replaced"):
+            getattr(results, table)
+
+
+def test_a_sweep_that_is_repeated_leaves_its_first_results_readable(study):
+    first, second = (sweep(study, {"steps": 0}, out="out") for _ in range(2))
+    assert first.metrics.equals(second.metrics)
+
+
+def test_a_run_that_was_opened_while_it_ran_can_be_read_after_its_end(study):
+    opened = []
+    run(study, {"steps": 2}, out="out", watch=lambda model: opened.append(Results.open("out")))
+    assert [results.metrics.step.max() for results in opened] == [0, 1, 2]
 
 
 def test_an_old_table_that_is_the_new_input_stays(study):
