@@ -38,10 +38,12 @@ def run(
     began, name = time.perf_counter(), scenario_name(scenario)
     settings = load_scenario(scenario, changes).seeded()
     destination = Destination(name, results.RUN_FILES, out, overwrite)
-    with destination.claim(settings.data.files().values()) as folder:
+    with destination.claim(settings.data.files().values()) as named:
+        # A notebook, or a user's own class, may change the working directory meanwhile.
+        home, folder = Path.cwd(), named.absolute()
         model = SocialNetwork(settings, **model_arguments)
         # The model's keywords may have named more inputs.
-        destination.check(folder, model.dataset.provenance.files)
+        destination.check(named, model.dataset.provenance.files)
         place = replacing.begin(folder) if replacing.written_files(folder) else folder
 
         finished = 0
@@ -74,8 +76,8 @@ def run(
                 if place != folder and stored.manifest["status"] == "complete":
                     with writing_report(folder):
                         replacing.finish(folder)
-                    return stored.moved_to(folder)
-        return stored
+                    place = folder
+    return stored.moved_to(named / place.relative_to(folder) if Path.cwd() == home else place)
 
 
 def store(

@@ -82,6 +82,20 @@ def test_a_link_to_a_folder_that_has_gone_is_refused(study, weakties):
     assert run(study, {"steps": 0}).folder == Path("outputs/study-2")
 
 
+def test_a_run_keeps_its_folder_when_the_working_directory_changes(study, monkeypatch):
+    home, other = Path.cwd(), contents(shutil.copytree(RUN, "elsewhere/out"))
+
+    def wander(model):
+        monkeypatch.chdir(home / "elsewhere")
+
+    for steps in (1, 2):
+        stored = run(study, {"steps": steps}, out="out", overwrite=True, watch=wander)
+        assert stored.links.step.max() == steps
+        monkeypatch.chdir(home)
+        assert contents("out").keys() == stored.files
+        assert contents("elsewhere/out") == other
+
+
 def test_without_a_given_folder_the_second_run_takes_the_next(study, processes):
     processes.held("run", study, hold="1:0")
     assert run(study, {"steps": 0}).folder == Path("outputs/study-2")
