@@ -88,6 +88,8 @@ def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
         loops, table = (links[key].sources == links[key].targets).sum(), tables[key]
         # Threads and NodeXL's own posts make many, and a network of nothing else is refused below.
         is_usual = key == "posts" or table.layout.has_self_links or loops == len(links[key])
+        # A graph, which lists its nodes, has no columns that could have been mistaken.
+        is_usual = is_usual or len(networks[key].nodes) > 0
         remedy = "Check `source` and `target` under [data.columns]"
         table.lose(loops, 2 * loops if is_usual else len(links[key]), "self-links, dropped", remedy)
     if links[main].times is None and settings.start not in (None, 1.0):
