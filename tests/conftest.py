@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from weakties.cli import main
 
@@ -16,6 +17,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws constants from the modules loaded so far, which vary with the tests' order.
+providers._get_local_constants = lambda: providers._local_constants
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 

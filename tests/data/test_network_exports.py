@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from recommenders import InputError
@@ -41,6 +41,8 @@ def entries(weights, names):
 )
 def test_an_adjacency_matrix(tmp_path_factory, weights, names, style, is_shuffled):
     names, path = names[: len(weights)], tmp_path_factory.getbasetemp() / "matrix.csv"
+    # That is how pandas names the columns of an edge list.
+    assume(names != ["0", "1"])
     frame = pd.DataFrame(weights, names, names).iloc[:, :: -1 if is_shuffled else 1]
     frame.to_csv(path, **style)
     for source in (path, frame):

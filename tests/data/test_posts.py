@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -126,7 +127,7 @@ def test_written_lists_read_as_the_lists_themselves(lists):
         return sorted(originals(load_population(DataSettings(), posts=frame)))
 
     # Python's spelling of a space is NumPy's between two items.
-    assume(not any("' '" in repr(each) for each in lists))
+    assume(not any(re.search("' +'", repr(each)) for each in lists))
     for write in (json.dumps, repr):
         assert read_back(list(map(write, lists))) == read_back(lists)
 

@@ -78,9 +78,10 @@ def test_reading_agrees_with_the_definition(monkeypatch, network, seed, schedule
         ]
 
     expected = pd.DataFrame({user: own(user) for user in network}, READERS).T.sort_index()
-    users, row = model.user_metrics.query("step == 1").set_index("user"), model.metrics.iloc[1]
+    users = model.user_metrics.query("step == 1").set_index("user")
+    row = model.metrics.astype(float).iloc[1]
     np.testing.assert_allclose(users[READERS], expected, atol=1e-7)
-    np.testing.assert_allclose(row[READERS].astype(float), expected.mean(), atol=1e-7)
+    np.testing.assert_allclose(row[READERS], expected.mean(), atol=1e-7)
     assert row.reposts_carried == approx(mean(carried))
     assert 1 - row.diversity_authors == approx(gini(list(of_author.values())))
     for agent in model.agents:
