@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import warnings
 
 import mesa
 import pandas as pd
@@ -78,7 +79,9 @@ def test_the_data_collector_has_the_recorded_rows_by_step():
 def test_the_agent_table_has_reporters_and_the_users_columns(users, reporters):
     model = finished(seed=1, record={"users": users, "every": 5}, agent_reporters=reporters)
     if not users and not reporters:
-        with pytest.raises(UserWarning, match="No agent reporters"):
+        # Mesa 3.3 raises the warning, and 3.5 only gives it.
+        as_error = warnings.catch_warnings(action="error", category=UserWarning)
+        with as_error, pytest.raises(UserWarning, match="No agent reporters"):
             model.datacollector.get_agent_vars_dataframe()
         return
     table = model.datacollector.get_agent_vars_dataframe()
