@@ -66,5 +66,5 @@ def _run_figures(results: Results) -> dict[str, Figure]:
     for panel in panels(results.metrics, results.manifest["measures"]):
         figure = figures[slug(panel.name)] = panel.figure()
         figure.axes[0].set_title(panel.title)
-        figure.subplots_adjust(top=0.88)
+        figure.subplots_adjust(top=1 - 0.27 / figure.get_figheight())
     return figures

@@ -12,7 +12,7 @@ from simulator.experiments.results import REPORT, Results
 from simulator.measures.names import SEED, measure_of
 from simulator.reports.notices import without_lists
 from simulator.reports.page import write_page
-from simulator.reports.style import styled
+from simulator.reports.style import COLOURS, styled
 
 HEADLINE = [
     "reader_novelty",
@@ -47,18 +47,22 @@ class Panel:
         return [(part, values[0], values[-1]) for part, values in known.items() if values]
 
     def figure(self) -> Figure:
-        # The key stands above the lines, so that it hides none.
+        # The key stands below the lines, so that it hides none.
         columns = max(1, 60 // (max(map(len, self.lines)) + 7))
-        height = 2.2 + 0.17 * math.ceil(len(self.lines) / columns) * any(self.lines)
+        height = 2.2 + (0.1 + 0.17 * math.ceil(len(self.lines) / columns)) * any(self.lines)
         figure = Figure(figsize=(3.7, height))
-        figure.subplots_adjust(left=0.17, right=0.97, bottom=0.42 / height, top=2.09 / height)
+        figure.subplots_adjust(
+            left=0.17, right=0.97, bottom=1 - 1.78 / height, top=1 - 0.11 / height
+        )
         axes = figure.subplots()
         drawn = [
             axes.plot(line.index, line, marker="o" if line.count() <= 25 else "")[0]
             for line in self.lines.values()
         ]
+        for line in drawn[len(COLOURS) :]:
+            line.set(linestyle="--", markerfacecolor="white")
         if any(self.lines):
-            figure.legend(drawn, list(self.lines), loc="upper center", fontsize=8, ncols=columns)
+            figure.legend(drawn, list(self.lines), loc="lower center", fontsize=8, ncols=columns)
         last = max(line.index.max() for line in self.lines.values())
         axes.set(xlabel="step", xlim=(-0.04 * max(last, 1), 1.04 * max(last, 1)))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))

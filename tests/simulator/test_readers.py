@@ -325,3 +325,12 @@ def test_a_report_says_whether_its_intervals_cover_the_drawing_of_data(tmp_path,
     results = sweep({"data": data}, SMALL | {"record.by": []}, out=tmp_path, workers=1)
     report = (results.folder / "report.html").read_text()
     assert ("variation: any random split" in report) == (seed is None)
+
+
+def test_figures_are_saved_however_long_their_key_is(weakties):
+    network = nx.relabel_nodes(nx.cycle_graph(100), str)
+    users = pd.DataFrame({"user": list(network)})
+    users["group"] = "a group with a name as long as a line " + users.user
+    results = run(None, {"steps": 0, "record.groups": 100}, graph=network, users=users)
+    assert weakties("report", results.folder, "--figures", "svg").status == 0
+    assert (results.folder / "figures" / "group_homophily.svg").is_file()
