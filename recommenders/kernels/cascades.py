@@ -201,11 +201,15 @@ def find_readers(channel: Channel, wave: Wave, post: int, spreader_count: int) -
     return count
 
 
+def relays_of(channel: Channel, posts: Array, room: int = 0) -> Relays:
+    """With `room` for so many reposters. Those that do not fit are only counted."""
+    firsts, counts, sendings = np.zeros((3, len(channel.authors)), np.int64)
+    relays = Relays(firsts, counts, np.empty(room, np.uint32), sendings)
+    in_parallel(find_relays, channel, posts, relays)
+    return relays
+
+
 def count_carried(followers: Rows, authors: Array, reposters: Rows, posts: Array) -> int:
     """How many of their reposters these posts reach, directly or through other reposters."""
     channel = Channel(followers, as_input(authors, np.int32), reposters, 1.0, 0, 0.0, 0)
-    firsts, counts, sendings = np.zeros((3, len(authors)), np.int64)
-    in_parallel(
-        find_relays, channel, posts, Relays(firsts, counts, np.empty(0, np.uint32), sendings)
-    )
-    return int(counts.sum())
+    return int(relays_of(channel, posts).counts.sum())

@@ -90,8 +90,11 @@ def _joined(sources: Mapping[str, Any], settings: DataSettings) -> Population:
         is_usual = key == "posts" or table.layout.has_self_links or loops == len(links[key])
         # A graph, which lists its nodes, has no columns that could have been mistaken.
         is_usual = is_usual or len(networks[key].nodes) > 0
-        remedy = "Check `source` and `target` under [data.columns]"
-        table.lose(loops, 2 * loops if is_usual else len(links[key]), "self-links, dropped", remedy)
+        what, remedy = "self-links, dropped", "Check `source` and `target` under [data.columns]"
+        if is_usual:
+            table.count(loops, what)
+        else:
+            table.lose(loops, len(links[key]), what, remedy)
     if links[main].times is None and settings.start not in (None, 1.0):
         _refuse_unread_times(tables[main])
     losses = [loss for table in tables.values() for loss in table.losses]

@@ -104,12 +104,8 @@ def count_receptions(
     relays: Relays,
     groups: Array,
     late: Rows | None,
-    reposted: Rows | None,
 ) -> Counts:
-    """`groups` has each user's, from 0, or −1 for none. `late` has earlier posts' new readers.
-
-    `reposted` has, for each hashtag, those who know it though they have not written it.
-    """
+    """`groups` has each user's, from 0, or −1 for none. `late` has earlier posts' new readers."""
     parts, posts = thread_count(), corpus.by_hashtag_and_author
     readers = _new_readers(parts, graph.user_count)
     readers["group"] = groups.astype(np.int32) + 1
@@ -127,6 +123,7 @@ def count_receptions(
     part_of = deal(costs, np.argsort(-costs), parts)
     bounds = np.searchsorted(graph.follows.indptr, np.linspace(0, graph.follows.nnz, parts + 1))
     masks = due.published, due.written
+    reposted = due.known_by_reposting and due.known_by_reposting.by_hashtag
     in_parallel(
         _count, channel, relays, posts, part_of, bounds, *masks, late, reposted, terms, tallies
     )

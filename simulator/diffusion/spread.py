@@ -10,7 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from recommenders import Graph
-from recommenders.kernels.cascades import Channel, Relays, count_carried, find_relays
+from recommenders.kernels.cascades import Channel, Relays, count_carried, relays_of
 from recommenders.kernels.compiled import Array, as_input, in_parallel, rows_of, thread_count
 from recommenders.kernels.read_only import read_only
 from recommenders.posts import Corpus, incidence, row_items, with_columns
@@ -63,10 +63,7 @@ class Spread:
         if self.late:
             ends = self._late_reads[:, POST], self._late_reads[:, READER]
             late = rows_of(incidence(*ends, self.reposters.shape))
-        reposted = self.due.known_by_reposting and self.due.known_by_reposting.by_hashtag
-        counts = count_receptions(
-            self.graph, self.corpus, self.due, *travel, self.groups, late, reposted
-        )
+        counts = count_receptions(self.graph, self.corpus, self.due, *travel, self.groups, late)
         return read_only(counts)
 
     def with_users(self, labels: pd.Index, groups: Array) -> "Spread":
@@ -166,11 +163,7 @@ class Spread:
         may_travel = (np.diff(self.reposters.indptr) > 0) | (self.attention.repost > 0)
         # Each thread has room for all real reposts, and its share of one by chance for each link.
         room = thread_count() * self.reposters.nnz + self.graph.follows.nnz
-        firsts, counts, sendings = np.zeros((3, len(self.corpus)), np.int64)
-        relays = Relays(firsts, counts, np.empty(room, np.uint32), sendings)
-        posts = np.flatnonzero(self.due.published & may_travel)
-        in_parallel(find_relays, self.channel, posts, relays)
-        return relays
+        return relays_of(self.channel, np.flatnonzero(self.due.published & may_travel), room)
 
     @cached_property
     def _by_reposter(self) -> sp.csr_array:

@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 from filelock import FileLock, SoftFileLock, Timeout
 
 from recommenders import InputError
-from simulator.experiments.replacing import complete_swap
+from simulator.experiments.replacing import complete_swap, remove_if_empty
 from simulator.experiments.results import UNFINISHED
 from simulator.experiments.stopping import terminable
 
@@ -71,11 +71,6 @@ def _holding(lock: Path, place: Path) -> Iterator[None]:
                     said += f" If it was killed, delete {taken.lock_file}."
                 raise InUse(said) from None
         yield
-
-
-def remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()
 
 
 @contextmanager

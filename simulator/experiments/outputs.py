@@ -11,7 +11,7 @@ from pathlib import Path
 from recommenders import InputError
 from simulator.data.writing import refuse_to_overwrite
 from simulator.experiments import locking
-from simulator.experiments.replacing import remove_leftovers, written_files
+from simulator.experiments.replacing import remove_if_empty, remove_leftovers, written_files
 from simulator.experiments.results import MANIFEST, UNFINISHED
 from simulator.experiments.stopping import terminable
 
@@ -105,13 +105,13 @@ class Destination:
 
     def _make_numbered(self, held: ExitStack) -> Path:
         if not OUTPUTS.exists():
-            held.callback(locking.remove_if_empty, OUTPUTS)
+            held.callback(remove_if_empty, OUTPUTS)
         # Another process may want the same name, and only one can make it.
         for folder in self._numbered():
             with locking.writing_to(folder), suppress(FileExistsError):
                 folder.mkdir(parents=True)
                 break
-        held.callback(locking.remove_if_empty, folder)
+        held.callback(remove_if_empty, folder)
         return folder
 
     def _numbered(self) -> Iterator[Path]:

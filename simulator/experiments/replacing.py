@@ -56,8 +56,7 @@ def complete_swap(folder: Path) -> None:
                 (folder / name).parent.mkdir(exist_ok=True)
                 shutil.move(place / name, folder / name)
     remove(place, [*new, SWAP])
-    with suppress(OSError):
-        place.rmdir()
+    remove_if_empty(place)
 
 
 def remove(folder: Path, names: Iterable[str]) -> None:
@@ -69,8 +68,12 @@ def remove(folder: Path, names: Iterable[str]) -> None:
         if not file.is_dir():
             file.unlink(missing_ok=True)
     for subfolder in {file.parent for file in files} - {folder}:
-        with suppress(OSError):
-            subfolder.rmdir()
+        remove_if_empty(subfolder)
+
+
+def remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def remove_leftovers(files: Collection[Path]) -> None:

@@ -9,7 +9,7 @@ from recommenders.evaluation.lists import times_shown
 from recommenders.kernels.compiled import Array
 from simulator.measures.accuracy import accuracy_of_audience
 from simulator.measures.collector import Collector, Measure, Row
-from simulator.measures.parts import by_part, means, sums
+from simulator.measures.parts import by_part, exposure, means, sums
 from simulator.measures.reading import Readers, reading_by_user
 
 if TYPE_CHECKING:
@@ -69,10 +69,9 @@ class Gains(Collector):
         partitions = model.reuse(_partitions, model.start, model.communities)
         for partition, (names, of_user) in partitions.items():
             count, here = len(names), np.where(graph.present, of_user, -1)
-            fair = sums(of_user[linked], count) * shown.sum() / max(linked.sum(), 1)
             ratios = {
                 "followers_gained": means(here, count, gained),
-                "exposure": (sums(of_user, count, shown), fair),
+                "exposure": exposure(of_user, count, shown, linked),
                 **{name: means(here, count, values) for name, values in by_user.items()},
                 "users": (sums(here, count), np.ones(count)),
             }

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from recommenders import Communities
+from recommenders.evaluation.lists import times_shown
 from recommenders.kernels.compiled import Array
 from simulator.measures.collector import Collector, Measure, Row
-from simulator.measures.parts import by_part, sums
+from simulator.measures.parts import by_part, exposure, sums
 
 if TYPE_CHECKING:
     from simulator.state.model_state import ModelState
@@ -47,12 +48,10 @@ class Groups(Collector):
         if not names:
             return {}
         group, count = model.groups.codes, len(names)
-        shown = model.lists.links().targets
-        linked = model.recommended_on.linked
-        fair = sums(group[linked], count) * len(shown) / max(linked.sum(), 1)
+        shown, linked = times_shown(model.lists), model.recommended_on.linked
         links = model.reuse(self._link_counts, model.graph, model.groups)
         ratios = {
-            "group_exposure": (sums(group[shown], count), fair),
+            "group_exposure": exposure(group, count, shown, linked),
             "group_homophily": (links.diagonal(), links[:, :-1].sum(axis=1)),
             "group_novelty": _novelty(model, group, count),
             "group_outside_reading": (

@@ -26,3 +26,9 @@ def means(part_of: Array, count: int, values: Array) -> tuple[Array, Array]:
     """Each part's sum of the values that are not NaN, and their number: a ratio for `by_part`."""
     part_of = np.where(np.isnan(values), -1, part_of)
     return sums(part_of, count, np.nan_to_num(values)), sums(part_of, count)
+
+
+def exposure(part_of: Array, count: int, shown: Array, linked: Array) -> tuple[Array, Array]:
+    """Each part's places on the lists, and those that its share of the linked users would give."""
+    fair = sums(part_of[linked], count) * shown.sum() / max(linked.sum(), 1)
+    return sums(part_of, count, shown), fair

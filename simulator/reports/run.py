@@ -10,14 +10,13 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from simulator.experiments.results import REPORT, Results
 from simulator.measures.names import SEED, measure_of
+from simulator.measures.reading import Readers
 from simulator.reports.notices import without_lists
 from simulator.reports.page import write_page
 from simulator.reports.style import COLOURS, styled
 
 HEADLINE = [
-    "reader_novelty",
-    "reader_entropy",
-    "reader_hashtags",
+    *Readers.measures,
     "links",
     "ndcg",
     "clustering_complement",

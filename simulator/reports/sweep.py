@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 from simulator.experiments.results import BESIDE_RANDOM, EFFECTS, EQUAL_LINKS, REPORT, Results, slug
 from simulator.experiments.sweep.arms import describe
 from simulator.experiments.sweep.tables import OF_THE_STEP
+from simulator.measures.gains import Gains
 from simulator.measures.names import measure_of
+from simulator.measures.reading import Readers
 from simulator.reports import sweep_figures as figures
 from simulator.reports.notices import arms_without_lists
 from simulator.reports.page import number, write_page
@@ -18,10 +20,10 @@ from simulator.reports.style import COLOURS, styled
 from simulator.reports.sweep_summary import Summary, name_of
 
 STRUCTURE = ["clustering_complement", "modularity_complement", "community_gini_complement"]
-READERS = ["reader_novelty", "reader_entropy", "reader_hashtags"]
+READERS = list(Readers.measures)
 READING = ["novelty", "novelty_authors", "diversity", "diversity_receptions"]
 HEADLINE = [*READERS, "ndcg", *STRUCTURE, "novelty", "diversity"]
-_READERS, _GAINS = "What a reader reads", "Who gains"
+_READERS, _GAINS = Readers.section, Gains.section
 _MOST_ARMS_DRAWN = 200
 _MOST_PANELS = 16
 

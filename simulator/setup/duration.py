@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recommenders.components.duration import LONG, Times, added, cache_misses
-from recommenders.kernels.cascades import Channel, Relays, find_relays
-from recommenders.kernels.compiled import as_input, in_parallel, rows_of
+from recommenders.kernels.cascades import Channel, relays_of
+from recommenders.kernels.compiled import as_input, rows_of
 from recommenders.randomness import stream
 from simulator.data.dataset import Dataset
 from simulator.diffusion.schedule import Schedule
@@ -88,7 +88,4 @@ def cascade_seconds(
         float(attention.repost),
         stream(settings.seed, "estimate", 1),
     )
-    firsts, counts, sendings = np.zeros((3, len(corpus)), np.int64)
-    relays = Relays(firsts, counts, np.empty(0, np.uint32), sendings)
-    in_parallel(find_relays, channel, sample, relays)
-    return float(sendings[sample].mean() * each.sum())
+    return float(relays_of(channel, sample).sendings[sample].mean() * each.sum())

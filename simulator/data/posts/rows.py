@@ -250,10 +250,12 @@ def _under_one_name(
         posts.reposted = np.where(untraced, len(posts.ids), posts.reposted)
         posts.ids = pa.concat_arrays([posts.ids, pa.nulls(1, TEXT)])
     lost = len(listed.rows) - len(mentions.rows)
-    # Beside a network that is given, mentions make no links.
-    of = 2 * lost if has_network else len(listed.rows) + is_repost.sum()
     what = "mentions left out, since users go by ids here and these by handles"
-    posts.table.lose(lost, of, what, PAIR_THEM)
+    # Beside a network that is given, mentions make no links.
+    if has_network:
+        posts.table.count(lost, what)
+    else:
+        posts.table.lose(lost, len(listed.rows) + is_repost.sum(), what, PAIR_THEM)
     if settings.handles:
         users, credited = handles.in_place_of(users), handles.in_place_of(credited)
         mentions = Items(mentions.rows, handles.in_place_of(mentions.ids))
