@@ -136,6 +136,11 @@ def link_grid(graph: Graph, *orientations: str) -> dict[str, Sequence[Any]]:
 class Reranker(Component):
     """Chooses each user's list from a longer pool of the recommender's candidates."""
 
+    dial: ClassVar[str | None] = None
+    """The parameter that trades accuracy for its goal. A frontier is drawn by turning it."""
+    dial_values: ClassVar[tuple[float, ...]] = ()
+    """Where a frontier starts, the mildest first. Unset: five, evenly over the dial's range."""
+
     def pool_size(self, k: int) -> int:
         """How many candidates it needs for lists of k. InputError if it cannot make them."""
         return k

@@ -33,6 +33,8 @@ class NoReranker(Reranker):
 class SwapReranker(Reranker):
     """One pass over the users, swapping candidates in where they raise a measure enough."""
 
+    dial = "strength"
+
     strength: float = Field(0.5, ge=0, le=1)
     """The measure's weight against the score. 0 leaves the lists as they are."""
     pool: int = Field(100, ge=1, le=10_000)
