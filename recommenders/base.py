@@ -49,6 +49,14 @@ class Recommender(Component):
         """If not, a step on an unchanged network keeps the last step's scores."""
         return True
 
+    def check(self, graph: Graph, recommend_followers: bool) -> None:
+        """Raise InputError, before any long work, if it cannot run on this network."""
+        _require_needs(self, "recommender", graph)
+        for value in dict(self).values():
+            for part in value if isinstance(value, tuple) else [value]:
+                if isinstance(part, Recommender):
+                    part.check(graph, recommend_followers)
+
     def grids(self, graph: Graph) -> list[Grid]:
         """What tuning searches on this network, one grid after another."""
         return [self.grid]
@@ -68,6 +76,7 @@ class Recommender(Component):
     ) -> Lists:
         """Fit, then list the top k for everyone, or for the `users` with these indices."""
         present, graph = graph.present, graph.among_present
+        self.check(graph, recommend_followers)
         if users is not None and not present.all():
             users = np.flatnonzero(np.isin(np.flatnonzero(present), users))
         allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
@@ -109,9 +118,7 @@ class Fitted:
             return checked_pool(lists, self.graph, allowed) if is_plugin else lists
 
 
-@contextmanager
-def _checking(part: Component, kind: str, graph: Graph) -> Iterator[bool]:
-    """Yields whether the part is a plug-in or holds one. Built-in parts have their tests."""
+def _require_needs(part: Component, kind: str, graph: Graph) -> None:
     for need in part.needs:
         if need != "posts":
             raise InputError(
@@ -120,6 +127,12 @@ def _checking(part: Component, kind: str, graph: Graph) -> Iterator[bool]:
             )
         if graph.posts_so_far is None:
             raise InputError(f"the {kind} '{part.name}' needs posts: set data.posts.")
+
+
+@contextmanager
+def _checking(part: Component, kind: str, graph: Graph) -> Iterator[bool]:
+    """Yields whether the part is a plug-in or holds one. Built-in parts have their tests."""
+    _require_needs(part, kind, graph)
     is_plugin = next(plugins_in(part), None) is not None
     with naming(f"the {kind} '{part.name}'") if is_plugin else nullcontext():
         yield is_plugin

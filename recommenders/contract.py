@@ -114,6 +114,11 @@ class RecommenderContract:
 
     recommender: ClassVar[Recommender]
 
+    def _recommend(self, graph: Graph, seed: int = 0) -> Lists:
+        return Fitted.of(self.recommender, graph, seed).top(
+            _K, CandidateFilter.for_links(graph), seed=seed
+        )
+
     def test_lists_are_valid(self) -> None:
         for graph in (_network(), _network(directed=False)):
             scores = Fitted.of(self.recommender, graph, 0).scores
@@ -127,10 +132,10 @@ class RecommenderContract:
     def test_tiny_and_empty_networks_work(self) -> None:
         for graph in _tiny_networks():
             allowed = CandidateFilter.for_links(graph)
-            _require_valid(self.recommender.recommend(graph), graph, allowed)
+            _require_valid(self._recommend(graph), graph, allowed)
 
     def test_one_seed_gives_one_result_on_any_number_of_threads(self) -> None:
-        _on_one_and_three_threads(lambda: self.recommender.recommend(_network(), seed=7))
+        _on_one_and_three_threads(lambda: self._recommend(_network(), 7))
 
     def test_a_seed_that_is_said_to_be_unused_changes_nothing(self) -> None:
         if not self.recommender.uses_seed():

@@ -12,8 +12,8 @@ from recommenders.components.errors import InputError
 from recommenders.kernels.bits import has, no_users, put
 from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, rows_of, share_of
 from recommenders.kernels.read_only import ReadOnly
-from recommenders.kernels.search import row_holds
-from recommenders.links import LinkChange, Links, SharedLinks, lasting_events
+from recommenders.kernels.search import entry_of, row_holds
+from recommenders.links import LinkChange, Links, SharedLinks
 from recommenders.posts import Corpus, PostsSoFar, numbering
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 Orientation = Literal["out", "in", "both"]
 OPPOSITE: dict[Orientation, Orientation] = {"out": "in", "in": "out", "both": "both"}
+# No link fades further, so that products of weights stay above 0.
+_MOST_HALVINGS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,8 @@ class Graph(ReadOnly):
     changes: tuple[LinkChange, ...] = field(default=(), repr=False)
     """What `events` is made from."""
     posts_so_far: PostsSoFar | None = field(default=None, repr=False)
+    span: float = 1.0
+    """From the first event to the start, on the same clock. 1 where the data has no times."""
 
     @classmethod
     def from_links(cls, labels: pd.Index, links: Links, directed: bool = True) -> "Graph":
@@ -59,9 +63,8 @@ class Graph(ReadOnly):
         graph = cls(labels, follows if directed else follows + follows.T.tocsr(), directed)
         if links.times is None or not len(links):
             return graph
-        return replace(
-            graph, now=float(links.times.max()), changes=(LinkChange(SharedLinks.of(links)),)
-        )
+        graph = replace(graph, changes=(LinkChange(SharedLinks.of(links)),))
+        return graph.starting_at(float(links.times.max()))
 
     @classmethod
     def from_networkx(cls, network: "nx.Graph[Any]") -> "Graph":
@@ -115,12 +118,66 @@ class Graph(ReadOnly):
 
         A link that a run made has one event. Where the data has no times, its links have time 0.
         """
-        timed, links = lasting_events(self.changes, self.directed), self.links()
-        links = links[~np.isin(links.codes(), timed.codes())]
-        events = timed + replace(links, times=np.zeros(len(links)))
+        events, entries = self._dated_events()
+        links = self.links(both_ways=True)
+        undated = np.bincount(entries, minlength=len(links)) == 0
+        links = links[undated & (self.directed or links.sources < links.targets)]
+        events += replace(links, times=np.zeros(len(links)))
         events = replace(events, weights=events.weights_or_ones)
         keys: Any = (events.weights, events.codes(), events.times)
         return SharedLinks.of(events[np.lexsort(keys)])
+
+    def _dated_events(self) -> tuple[Links, Array]:
+        """The events since each of today's links was last lost, and their entries in `follows`."""
+        lots = [change.events(self.directed) for change in self.changes]
+        events = Links.joined(lots)
+        entries, ends = entries_of(rows_of(self.follows), events), np.cumsum(list(map(len, lots)))
+        lost_until = np.zeros(self.follows.nnz + 1, np.int32)
+        for change, lot, end in zip(self.changes, lots, ends, strict=True):
+            if change.is_loss:
+                lost_until[entries[end - len(lot) : end]] = end
+        lasting = entries >= 0
+        if lost_until.any():
+            lasting &= np.arange(len(events)) >= lost_until[entries]
+        return (events, entries) if lasting.all() else (events[lasting], entries[lasting])
+
+    @property
+    def has_times(self) -> bool:
+        """Whether the data says when its links were made."""
+        return bool(self.changes) and self.changes[0].time is None
+
+    def faded(self, half_life: float) -> "Graph":
+        """The same links, whose events each weigh half as much with every `half_life` of age.
+
+        The half-life is on the clock of `events`. The weights are scaled to a mean of 1.
+
+        >>> links = Links(np.array([0, 1]), np.array([1, 2]), times=np.array([0.0, 20.0]))
+        >>> Graph.from_links(pd.RangeIndex(3), links).faded(10).follows.data.round(1)
+        array([0.4, 1.6])
+        """
+        if half_life not in self._faded:
+            self._faded[half_life] = self._fade(half_life) if self.link_count else self
+        return self._faded[half_life]
+
+    @cached_property
+    def _faded(self) -> dict[float, "Graph"]:
+        return {}
+
+    def _fade(self, half_life: float) -> "Graph":
+        (events, entries), follows = self._dated_events(), self.follows
+        times = np.empty(0) if events.times is None else events.times
+        # Ages count from the latest event. The scaling makes up for that, and less is rounded away.
+        latest = times.max() if len(times) else 0
+
+        def left(times: Array | float) -> Array:
+            return np.exp2(np.clip((times - latest) / half_life, -_MOST_HALVINGS, 0))
+
+        dated = with_values(
+            follows, np.bincount(entries, events.weights_or_ones * left(times), follows.nnz)
+        )
+        weights = dated.data if self.directed else dated.data + dated.T.tocsr().data
+        weights = np.where(weights > 0, weights, follows.data * left(0))
+        return replace(self, follows=with_values(follows, weights / weights.mean()), changes=())
 
     @property
     def link_count(self) -> int:
@@ -176,22 +233,27 @@ class Graph(ReadOnly):
         if not len(links):
             return self
         new = Graph.from_links(self.labels, Links(links.sources, links.targets), self.directed)
-        absent = self.absent
+        absent, made = self.absent, self.now if time is None else time
         if absent is not None and (absent[links.sources] | absent[links.targets]).any():
             absent = absent & ~new.linked
         return replace(
             self,
             follows=self.follows + with_values(new.follows, np.ones(new.follows.nnz)),
             absent=absent,
-            changes=(*self.changes, LinkChange(links, False, self.now if time is None else time)),
+            changes=(*self.changes, LinkChange(SharedLinks.of(links), False, made)),
         )
 
     def without_links(self, links: Links) -> "Graph":
         if not len(links):
             return self
         gone = Graph.from_links(self.labels, links, self.directed).follows.astype(bool)
-        changes = (*self.changes, LinkChange(links, True, self.now))
+        changes = (*self.changes, LinkChange(SharedLinks.of(links), True, self.now))
         return replace(self, follows=self.follows - self.follows * gone, changes=changes)
+
+    def starting_at(self, start: float) -> "Graph":
+        """As a starting network, which was cut at this time."""
+        times = self.changes[0].links.times if self.has_times else None
+        return replace(self, now=start, span=(0 if times is None else start - times.min()) or 1)
 
     def at(self, now: float, present: Array, posts: PostsSoFar | None) -> "Graph":
         """The same links at another time."""
@@ -257,15 +319,20 @@ def with_values(pattern: sp.csr_array, values: Array) -> sp.csr_array:
 
 def holds(rows: Rows, links: Links) -> Array:
     """Whether each (source, target) is an entry of the sorted `rows`."""
-    found = np.empty(len(links), bool)
-    in_parallel(_holds, rows, links.sources.astype(np.int32), links.targets.astype(np.int32), found)
+    return entries_of(rows, links) >= 0
+
+
+def entries_of(rows: Rows, links: Links) -> Array:
+    """Each (source, target)'s place among the entries of the sorted `rows`, or −1."""
+    found = np.empty(len(links), np.int32)
+    in_parallel(_find, rows, links.sources.astype(np.int32), links.targets.astype(np.int32), found)
     return found
 
 
 @kernel
-def _holds(rows: Rows, sources: Array, targets: Array, found: Array, part: int, parts: int) -> None:
+def _find(rows: Rows, sources: Array, targets: Array, found: Array, part: int, parts: int) -> None:
     for index in range(len(found) * part // parts, len(found) * (part + 1) // parts):
-        found[index] = row_holds(rows, sources[index], targets[index])
+        found[index] = entry_of(rows, sources[index], targets[index])
 
 
 # Searching a row for one item takes as long as reading this many of its entries.

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from recommenders.kernels.compiled import Array
 from recommenders.kernels.read_only import ReadOnly
+
+EARLIEST = 1e8
+"""1973. Smaller times are steps, years or the like: they give an order, but no date."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,11 +104,17 @@ class SharedLinks(ReadOnly, Links):
     def of(cls, links: Links) -> "SharedLinks":
         return cls(links.sources, links.targets, links.weights, links.times)
 
+    @cached_property
+    def by_time(self) -> "SharedLinks":
+        """So that a sum over a link's events does not depend on the order of a file's rows."""
+        keys: Any = [key for key in (self.weights, self.times) if key is not None]
+        return SharedLinks.of(self[np.lexsort(keys)])
+
 
 class LinkChange(NamedTuple):
     """Links that a network gained or lost at once."""
 
-    links: Links
+    links: SharedLinks
     is_loss: bool = False
     time: float | None = None
     """None where they have times of their own, as the events of the data do."""
@@ -112,7 +122,8 @@ class LinkChange(NamedTuple):
     """Each of their users' index in the network, where that differs."""
 
     def events(self, directed: bool) -> Links:
-        links = self.links if self.number is None else self.links.renumbered(self.number)
+        links: Links = self.links.by_time if self.time is None else self.links
+        links = links if self.number is None else links.renumbered(self.number)
         links = links if directed else links.lower_first()
         if self.time is None:
             return links
@@ -120,14 +131,6 @@ class LinkChange(NamedTuple):
         return Links(links.sources, links.targets, None, np.full(len(links), self.time))
 
 
-def lasting_events(changes: Sequence[LinkChange], directed: bool) -> Links:
-    """The events of the links that were gained, each since its link was last lost."""
-    lots = [change.events(directed) for change in changes]
-    events = Links.joined(lots)
-    is_loss = np.repeat([change.is_loss for change in changes], list(map(len, lots))).astype(bool)
-    if not is_loss.any():
-        return events
-    distinct, link = np.unique(events.codes(), return_inverse=True)
-    last_loss = np.full(len(distinct), -1)
-    np.maximum.at(last_loss, link[is_loss], np.flatnonzero(is_loss))
-    return events[np.arange(len(events)) > last_loss[link]]
+def are_dates(times: Array) -> bool:
+    """Whether they are seconds since 1970, and not plain numbers such as years or rounds."""
+    return bool(len(times) and np.abs(times).max() >= EARLIEST)

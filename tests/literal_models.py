@@ -8,6 +8,30 @@ from math import e, log, log2, pi, sqrt
 import networkx as nx
 import numpy as np
 
+NEED_COUNTS = ("vsm", "pl2", "dfree", "dfree_klim", "dlh", "dph")
+
+
+def as_read(network, model):
+    """The network with the weights that the model reads, and whether it reads any.
+
+    A link's `events` are (time, weight). Without them it was made at time 0.
+    """
+    if not getattr(model, "half_life", 0) or not network.edges:
+        return network, getattr(model, "weighted", False)
+    faded = network.copy()
+    events = {
+        (u, v): link.get("events", [(0, link["weight"])]) for u, v, link in faded.edges(data=True)
+    }
+    times = [time for each in events.values() for time, _ in each]
+    half_life = model.half_life * (max(times) - min(times) or 1)
+    left = {
+        link: sum(weight * 2 ** (-(max(times) - time) / half_life) for time, weight in each)
+        for link, each in events.items()
+    }
+    for link, weight in left.items():
+        faded.edges[link]["weight"] = weight / np.mean(list(left.values()))
+    return faded, True
+
 
 def neighbourhoods(network, orientation, weighted):
     all_ones = all(weight == 1 for *_, weight in network.edges(data="weight"))
@@ -22,10 +46,18 @@ def neighbourhoods(network, orientation, weighted):
     return found
 
 
+def read_by(network, model, orientation):
+    network, weighted = as_read(network, model)
+    return neighbourhoods(network, orientation, weighted)
+
+
 def shared_neighbours(network, model):
-    weighted = getattr(model, "weighted", False)
+    network, weighted = as_read(network, model)
     queries = neighbourhoods(network, model.query, weighted)
     documents = neighbourhoods(network, model.document, weighted)
+    if model.name in NEED_COUNTS and model.half_life:
+        for row in (*queries.values(), *documents.values()):
+            row.update({t: 1 + f for t, f in row.items()})
     either = neighbourhoods(network, "both", False)
     n = len(network)
     df = {t: sum(t in document for document in documents.values()) for t in network}
@@ -88,6 +120,14 @@ def shared_neighbours(network, model):
                 return 1 / len(either[t])
             case "jaccard":
                 return 1 / len(query.keys() | document.keys())
+            case "sorensen":
+                return 2 / (len(query) + len(document))
+            case "hub_promoted":
+                return 1 / min(len(query), len(document))
+            case "hub_depressed":
+                return 1 / max(len(query), len(document))
+            case "leicht_holme_newman":
+                return 1 / (len(query) * len(document))
             case "cosine":
                 return q * f / (norm(query) * norm(document))
         raise AssertionError(f"{model.name} has no literal version.")
@@ -112,7 +152,7 @@ def shared_neighbours(network, model):
 def knn(network, model):
     """Also returns whether some user's last neighbour scored the same as the first one left out."""
     similarity = shared_neighbours(network, model.similarity)
-    follows = neighbourhoods(network, "out", model.weighted)
+    follows = read_by(network, model, "out")
     nearest, equal, size = {}, False, model.neighbours
     for u in network:
         ranked = sorted([(s, w) for (x, w), s in similarity.items() if x == u != w], reverse=True)
@@ -130,7 +170,7 @@ def knn(network, model):
 def _walked(network, model):
     walked = nx.DiGraph()
     walked.add_nodes_from(network)
-    for u, row in neighbourhoods(network, model.orientation, model.weighted).items():
+    for u, row in read_by(network, model, model.orientation).items():
         walked.add_weighted_edges_from((u, v, weight) for v, weight in row.items())
     return walked
 
@@ -171,3 +211,28 @@ def local_path(network, model):
     lengths = range(2, model.longest + 1)
     powers = [model.beta ** (size - 2) * np.linalg.matrix_power(links, size) for size in lengths]
     return _as_pairs(network, sum(powers))
+
+
+def rp3beta(network, model):
+    walked, scores = _walked(network, model), {}
+
+    def chance(link, total):
+        return (walked.edges[link]["weight"] / total) ** model.alpha
+
+    out, into = walked.out_degree(weight="weight"), walked.in_degree(weight="weight")
+    for u, w in walked.edges:
+        for x in walked.predecessors(w):
+            for v in walked.successors(x):
+                walk = chance((u, w), out[u]) * chance((x, w), into[w]) * chance((x, v), out[x])
+                scores[u, v] = scores.get((u, v), 0) + walk / walked.in_degree(v) ** model.beta
+    return scores
+
+
+def trending(network, model):
+    followers = read_by(network, model, "in")
+    return {(u, v): sum(followers[v].values()) for u in network for v in network}
+
+
+def preferential_attachment(network, model):
+    own, theirs = (neighbourhoods(network, way, False) for way in (model.query, model.document))
+    return {(u, v): len(own[u]) * len(theirs[v]) for u in network for v in network if own[u]}

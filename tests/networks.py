@@ -5,6 +5,8 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
+from recommenders import Graph, Links
+
 
 def random_network(seed, users, density, directed=True, weighted=False, isolated=0):
     rng = np.random.default_rng(seed)
@@ -26,6 +28,37 @@ def networks(most_users=14):
         weighted=st.booleans(),
         isolated=st.integers(0, 2),
     )
+
+
+def timed(network, seed=0):
+    """With one to three `events` on each link, as (time, weight), and their sum as its weight."""
+    rng, network = np.random.default_rng(seed), network.copy()
+    for _, _, link in network.edges(data=True):
+        link["events"] = [
+            (int(rng.integers(50)), link["weight"]) for _ in range(rng.integers(1, 4))
+        ]
+        link["weight"] *= len(link["events"])
+    return network
+
+
+def graph_of(network):
+    """With the times of the links' `events`, if they have any."""
+    graph = Graph.from_networkx(network)
+    rows = [
+        (*graph.labels.get_indexer([u, v]), weight, time)
+        for u, v, events in network.edges(data="events", default=[])
+        for time, weight in events
+    ]
+    if not rows:
+        return graph
+    sources, targets, weights, times = np.array(rows).T
+    links = Links(sources.astype(int), targets.astype(int), weights * 1.0, times * 1.0)
+    return Graph.from_links(graph.labels, links, graph.directed)
+
+
+def timed_networks(most_users=14):
+    """Half of them have times."""
+    return networks(most_users) | st.builds(timed, networks(most_users), st.integers(0, 99))
 
 
 def random_posts(seed, users, count=20):

@@ -8,7 +8,7 @@ from recommenders.kernels.compiled import Array, Rows, hot_helper
 from recommenders.kernels.prefetch import prefetch
 from recommenders.kernels.sparse_sums import CACHED_ENTRIES, Lookup, Sums, add, lookup_for
 
-PLAIN, OFFSET, UNION = range(3)
+PLAIN, OFFSET, UNION, MEAN, SMALLER, LARGER = range(6)
 
 # Eight weights fill a cache line. The processor finds later lines by itself.
 _LINE, _LINES_AHEAD = 8, 8
@@ -17,7 +17,8 @@ _LINE, _LINES_AHEAD = 8, 8
 class Correction(NamedTuple):
     """What turns a sum s into a score, from a number a of the user and b of the candidate.
 
-    PLAIN is s, OFFSET is s + a·b, and UNION is s / (a + b − s).
+    PLAIN is s, OFFSET is s + a·b, and UNION is s / (a + b − s). The others divide s by the MEAN,
+    the SMALLER or the LARGER of a and b.
     """
 
     form: int
@@ -44,9 +45,16 @@ def _correct(correction: Correction, user: int, sums: Sums, count: Any) -> None:
     if correction.form == OFFSET:
         for place in range(count):
             totals[place] += own * others[place]
-    else:
+    elif correction.form == UNION:
         for place in range(count):
             totals[place] /= own + others[place] - totals[place]
+    elif correction.form == MEAN:
+        for place in range(count):
+            totals[place] /= (own + others[place]) / 2
+    else:
+        for place in range(count):
+            is_own = (own < others[place]) == (correction.form == SMALLER)
+            totals[place] /= own if is_own else others[place]
 
 
 @hot_helper

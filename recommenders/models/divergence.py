@@ -16,6 +16,8 @@ from recommenders.models.shared_neighbours import TermIndex, WeightedNeighbours
 class Divergence(WeightedNeighbours):
     """A model whose posting weight is g."""
 
+    expects_counts = True
+
     def query_weights(self, index: TermIndex) -> Array:
         sizes = np.diff(index.queries.indptr)
         largest = np.maximum.reduceat(index.q, index.queries.indptr[:-1][sizes > 0])

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from pydantic import Field
 from threadpoolctl import threadpool_limits
 
-from recommenders.base import Grid, Recommender, link_grid
+from recommenders.base import Grid, link_grid
 from recommenders.components.duration import Times, cache_misses
 from recommenders.components.errors import InputError
 from recommenders.components.memory import require_memory
@@ -17,6 +17,7 @@ from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, shar
 from recommenders.models.least_squares import alternate, dot
 from recommenders.models.pools import PooledScores, Sampler
 from recommenders.models.walks import Money
+from recommenders.models.weighing import ReadsWeights
 from recommenders.randomness import stream
 from recommenders.scores import BlockUse, DenseScores, Scores, block_size
 
@@ -86,7 +87,7 @@ def _dots(
             out[pair] = dot(users[user], candidates[pairs.items[pair]]) if scored[user] else np.nan
 
 
-class IMF(Recommender):
+class IMF(ReadsWeights):
     """Implicit matrix factorisation (Hu, Koren and Volinsky 2008).
 
     The score is x_u · y_v. The factors minimise Σ c (p − x_u · y_v)² + λ (‖X‖² + ‖Y‖²) over all
@@ -105,8 +106,6 @@ class IMF(Recommender):
     """Rounds of alternating least squares."""
     warm_iterations: int = Field(3, ge=0, le=1000)
     """Rounds at each later step of a simulation, from the last step's factors. 0 starts afresh."""
-    weighted: bool = False
-    """Use the links' weights; otherwise each weighs 1."""
     log_weights: bool = False
     """Use lg(1 + weight), which keeps a few heavy links from drowning the rest."""
     reverse: float = Field(0, ge=0, le=1)
@@ -124,7 +123,8 @@ class IMF(Recommender):
             "reverse": (0, 0.5) if graph.directed else (),
             "self_links": (False, True),
         }
-        return [self.grid, {key: values for key, values in links.items() if values}]
+        links = {key: values for key, values in links.items() if values}
+        return self.with_time_grid(graph, [self.grid, links])
 
     def core_seconds(self, graph: Graph, share: float = 1, is_refit: bool = False) -> Times:
         users, factors = graph.user_count, self.factors
@@ -138,9 +138,12 @@ class IMF(Recommender):
         seconds = share * users**2 * (7e-10 + 2.8e-11 * factors)
         return times | {"Give imf a shortlist, such as shortlist=200": seconds}
 
+    def reads_weights(self) -> bool:
+        return super().reads_weights() or self.log_weights
+
     def liked(self, graph: Graph) -> sp.csr_array:
         """The weights that are factorised."""
-        links = graph.neighbours("out", self.weighted or self.log_weights)
+        links = self.neighbours_in(graph, "out")
         if self.log_weights:
             links = with_values(links, np.log2(1 + links.data))
         if self.reverse and graph.directed:

@@ -1,9 +1,11 @@
 """Friends of friends: the classic link predictors."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from recommenders.kernels.compiled import Array
-from recommenders.kernels.product import UNION, Correction
+from recommenders.kernels.product import LARGER, MEAN, SMALLER, UNION, Correction
 from recommenders.models.shared_neighbours import SharedNeighbours, TermIndex, WeightedNeighbours
 
 
@@ -40,16 +42,56 @@ class ResourceAllocation(SharedNeighbours):
         return 1 / index.by_term(index.graph.degrees("both"))
 
 
-class Jaccard(SharedNeighbours):
-    """The shared neighbours as a share of the neighbours that either has."""
+class Overlap(SharedNeighbours):
+    """The shared neighbours, divided by some size of the two neighbourhoods."""
 
-    name = "jaccard"
+    divisor: ClassVar[int]
 
     def posting_weights(self, index: TermIndex) -> Array:
         return index.f
 
     def correction(self, index: TermIndex) -> Correction:
-        return Correction(UNION, index.query_lengths, index.lengths)
+        return Correction(self.divisor, index.query_lengths, index.lengths)
+
+
+class Jaccard(Overlap):
+    """The shared neighbours as a share of the neighbours that either has."""
+
+    name = "jaccard"
+    divisor = UNION
+
+
+class Sorensen(Overlap):
+    """The shared neighbours over the mean size of the two neighbourhoods (Sørensen 1948)."""
+
+    name = "sorensen"
+    divisor = MEAN
+
+
+class HubPromoted(Overlap):
+    """The shared neighbours over the size of the smaller neighbourhood (Ravasz et al. 2002)."""
+
+    name = "hub_promoted"
+    divisor = SMALLER
+
+
+class HubDepressed(Overlap):
+    """The shared neighbours over the size of the larger neighbourhood (Zhou, Lü and Zhang 2009)."""
+
+    name = "hub_depressed"
+    divisor = LARGER
+
+
+class LeichtHolmeNewman(SharedNeighbours):
+    """The shared neighbours over the product of the two sizes (Leicht, Holme and Newman 2006)."""
+
+    name = "leicht_holme_newman"
+
+    def query_weights(self, index: TermIndex) -> Array:
+        return 1 / index.by_query(index.query_lengths)
+
+    def posting_weights(self, index: TermIndex) -> Array:
+        return index.p
 
 
 class Cosine(WeightedNeighbours):

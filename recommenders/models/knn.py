@@ -16,13 +16,14 @@ from recommenders.graph import Graph
 from recommenders.kernels.compiled import Array
 from recommenders.models.friends import Cosine
 from recommenders.models.shared_neighbours import SharedNeighbours
+from recommenders.models.weighing import ReadsWeights
 from recommenders.randomness import stream
 from recommenders.scores import LazyScores, ProductScores, Scores
 
 SimilarUsers = Callable[[Array], sp.csr_array]
 
 
-class NearestNeighbours(Recommender):
+class NearestNeighbours(ReadsWeights):
     """Scores through each user's most similar users."""
 
     grid: ClassVar[Grid] = {"neighbours": (10, 25, 50, 100, 200, 300)}
@@ -73,7 +74,7 @@ class NearestNeighbours(Recommender):
             {f"similarity.{key}": values for key, values in grid.items()}
             for grid in self.similarity.grids(graph)
         ]
-        return [*inner, {**self.grid, **link_grid(graph)}]
+        return self.with_time_grid(graph, [*inner, {**self.grid, **link_grid(graph)}])
 
     def core_seconds(self, graph: Graph, share: float = 1, is_refit: bool = False) -> Times:
         paths = share * self.neighbours * graph.follows.nnz
@@ -112,7 +113,7 @@ class UserKNN(NearestNeighbours):
     """How many similar users count."""
 
     def fit(self, graph: Graph, seed: int) -> Scores:
-        similar, follows = self.similar_users(graph, seed), graph.neighbours("out", self.weighted)
+        similar, follows = self.similar_users(graph, seed), self.neighbours_in(graph, "out")
         return LazyScores(partial(_through_similar_users, similar, follows))
 
 
@@ -128,7 +129,7 @@ class ItemKNN(NearestNeighbours):
     """How many similar users count for each followed user."""
 
     def fit(self, graph: Graph, seed: int) -> Scores:
-        similar, follows = self.similar_users(graph, seed), graph.neighbours("out", self.weighted)
+        similar, follows = self.similar_users(graph, seed), self.neighbours_in(graph, "out")
         # One batch: each further one would find the neighbours of every hub again.
         return LazyScores(partial(_through_followees, similar, follows), graph.user_count + 1)
 

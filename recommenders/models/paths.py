@@ -26,7 +26,7 @@ class Katz(EndlessWalker):
     """β as a share of 1 / ‖A‖₂."""
 
     def walks(self, graph: Graph) -> WalkSums:
-        links = graph.neighbours(self.orientation, self.weighted)
+        links = self.neighbours_in(graph, self.orientation)
         # Paths of one link lead to no candidate, so the tolerance starts at two.
         worth = [self.share**length for length in range(1, 2 + self.rounds(self.share))]
         return WalkSums.alone([links / _spectral_norm(links)], [0, *worth])
@@ -60,7 +60,7 @@ class LocalPath(Walker):
     """β: what each link past the second multiplies a path's worth by."""
 
     def walks(self, graph: Graph) -> WalkSums:
-        links = graph.neighbours(self.orientation, self.weighted)
+        links = self.neighbours_in(graph, self.orientation)
         totals = np.ones(graph.user_count)
         for _ in range(self.longest):
             totals = 1 + links @ totals

@@ -34,7 +34,7 @@ class LengthNormalised(WeightedNeighbours):
 
     def length_penalty(self, index: TermIndex) -> Array:
         """For each posting, B = 1 − b + b · len(v) / mean len."""
-        lengths = index.graph.neighbours(self.length, self.weighted).sum(axis=1)
+        lengths = index.neighbours(self.length).sum(axis=1)
         mean_length = lengths.sum() / index.n if lengths.any() else 1
         return index.by_document(1 - self.b + self.b * lengths / mean_length)
 
@@ -83,6 +83,7 @@ class VSM(WeightedNeighbours):
     """
 
     name = "vsm"
+    expects_counts = True
 
     def query_weights(self, index: TermIndex) -> Array:
         return (1 + np.log2(index.q)) * _idf(index)[index.queries.indices]

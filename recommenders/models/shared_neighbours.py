@@ -6,6 +6,7 @@ says what an entry of the query and an entry of the index weigh.
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,6 +17,7 @@ from recommenders.components.duration import Times, cache_misses
 from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
 from recommenders.kernels.compiled import Array, side_by_side
 from recommenders.kernels.product import Correction
+from recommenders.models.weighing import ReadsWeights
 from recommenders.randomness import stream, uniforms
 from recommenders.scores import NO_CORRECTION, ProductScores
 
@@ -27,17 +29,22 @@ class TermIndex:
     """
 
     def __init__(
-        self, graph: Graph, query: Orientation, document: Orientation, weighted: bool
+        self, graph: Graph, query: Orientation, document: Orientation, weighted: bool, lift: int = 0
     ) -> None:
+        """`lift` is added to every q and f."""
         self.graph = graph
-        self._query, self._weighted = query, weighted
-        self.postings = graph.neighbours(OPPOSITE[document], weighted)
+        self._query, self._weighted, self._lift = query, weighted, lift
+        self.postings = self.neighbours(OPPOSITE[document])
         self.n = graph.user_count
         self.f: Array = self.postings.data
 
+    def neighbours(self, orientation: Orientation) -> sp.csr_array:
+        links = self.graph.neighbours(orientation, self._weighted)
+        return with_values(links, links.data + self._lift) if self._lift else links
+
     @cached_property
     def queries(self) -> sp.csr_array:
-        return self.graph.neighbours(self._query, self._weighted)
+        return self.neighbours(self._query)
 
     @property
     def q(self) -> Array:
@@ -117,8 +124,8 @@ class SharedNeighbours(Recommender):
     def uses_seed(self) -> bool:
         return self.budget > 0
 
-    def reads_weights(self) -> bool:
-        return False
+    def index(self, graph: Graph) -> TermIndex:
+        return TermIndex(graph, self.query, self.document, weighted=False)
 
     def query_weights(self, index: TermIndex) -> Array:
         return np.ones(len(index.q))
@@ -145,7 +152,7 @@ class SharedNeighbours(Recommender):
         return {remedy: share * paths * 2.5e-9 * cache_misses(graph.user_count)}
 
     def fit(self, graph: Graph, seed: int) -> ProductScores:
-        index = TermIndex(graph, self.query, self.document, self.reads_weights())
+        index = self.index(graph)
         query, terms = side_by_side(
             lambda: with_values(index.queries, self.query_weights(index)),
             lambda: with_values(index.postings, self.posting_weights(index)),
@@ -168,11 +175,18 @@ def _sample_rows(matrix: sp.csr_array, most: int, key: int) -> sp.csr_array:
     return sp.csr_array(entries, shape=matrix.shape)
 
 
-class WeightedNeighbours(SharedNeighbours):
-    """A model whose formula has a place for link weights."""
+class WeightedNeighbours(ReadsWeights, SharedNeighbours):
+    """A shared-neighbour model whose formula has a place for link weights."""
+
+    expects_counts: ClassVar[bool] = False
+    """Whether the formula needs f ≥ 1. With a half-life it then gets 1 + f, and 1 + q."""
 
     weighted: bool = True
     """Use the links' weights; otherwise each weighs 1."""
 
-    def reads_weights(self) -> bool:
-        return self.weighted
+    def index(self, graph: Graph) -> TermIndex:
+        lift = int(self.expects_counts and bool(self.half_life))
+        return TermIndex(self.weighed(graph), self.query, self.document, self.reads_weights(), lift)
+
+    def grids(self, graph: Graph) -> list[Grid]:
+        return self.with_time_grid(graph, super().grids(graph))

@@ -9,27 +9,26 @@ import numpy as np
 import scipy.sparse as sp
 from pydantic import Field
 
-from recommenders.base import Grid, Recommender, link_grid
+from recommenders.base import Grid, link_grid
 from recommenders.components.duration import Times, cache_misses
 from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
 from recommenders.models.sampled_walks import SampledWalks
 from recommenders.models.walk_sums import WalkSums
+from recommenders.models.weighing import ReadsWeights
 from recommenders.randomness import stream
 from recommenders.scores import Scores
 
 
-class Walker(Recommender):
+class Walker(ReadsWeights):
     """A model that scores a candidate by the walks that lead to it."""
 
     orientation: Orientation = "out"
     """Which links a walk follows."""
-    weighted: bool = False
-    """Use the links' weights; otherwise each weighs 1."""
     budget: int = Field(0, ge=0, le=10**9)
     """For large networks: sample about this many links a step for each user. 0 follows them all."""
 
     def grids(self, graph: Graph) -> list[Grid]:
-        return [link_grid(graph, "orientation"), self.grid]
+        return self.with_time_grid(graph, [link_grid(graph, "orientation"), self.grid])
 
     def uses_seed(self) -> bool:
         return self.budget > 0
@@ -54,7 +53,8 @@ class Walker(Recommender):
 @lru_cache
 def _walk_length(walker: Walker) -> int:
     """It is the same on any network."""
-    return len(walker.walks(Graph.from_pairs([(0, 1)])).worth)
+    timeless = walker.model_copy(update={"half_life": 0})
+    return len(timeless.walks(Graph.from_pairs([(0, 1)])).worth)
 
 
 class EndlessWalker(Walker):
@@ -86,7 +86,7 @@ class PageRank(EndlessWalker):
     """The chance, at each step, of going back to the user."""
 
     def walks(self, graph: Graph) -> WalkSums:
-        move = _spread(graph.neighbours(self.orientation, self.weighted))
+        move = _spread(self.neighbours_in(graph, self.orientation))
         onward = 1 - self.restart
         worth = [self.restart * onward**length for length in range(2 + self.rounds(onward))]
         # A walk that met a dead end goes on from a uniform start, so its mass ends up spread as
@@ -112,9 +112,32 @@ class Money(EndlessWalker):
 
     def walks(self, graph: Graph) -> WalkSums:
         ways = (self.orientation, OPPOSITE[self.orientation])
-        moves = [_spread(graph.neighbours(way, self.weighted)) for way in ways]
+        moves = [_spread(self.neighbours_in(graph, way)) for way in ways]
         worth = []
         # The first round only reaches those whom the user follows, so the tolerance starts after.
         for done in range(1 + self.rounds(1 - self.alpha)):
             worth += [0, self.alpha * (1 - self.alpha) ** done]
         return WalkSums.alone(moves, worth)
+
+
+class RP3Beta(Walker):
+    """Three steps of a walk, with popular candidates held back (Paudel et al. 2016).
+
+    Σ (p(u→w) · p(w→x) · p(x→v))^α / (v's followers)^β, where u follows w, x follows w and v, and p
+    is the chance of each step.
+    """
+
+    name = "rp3beta"
+    grid: ClassVar[Grid] = {"alpha": (0.3, 0.5, 0.7, 1), "beta": (0, 0.2, 0.4, 0.6)}
+    alpha: float = Field(0.7, ge=0, le=3)
+    """α: the power to which each step's chance is raised."""
+    beta: float = Field(0.2, ge=0, le=2)
+    """β: how much a candidate's number of followers counts against it."""
+
+    def walks(self, graph: Graph) -> WalkSums:
+        ways = (self.orientation, OPPOSITE[self.orientation])
+        chances = [_spread(self.neighbours_in(graph, way)) for way in ways]
+        onward, back = (with_values(each, each.data**self.alpha) for each in chances)
+        penalties = np.maximum(graph.degrees(ways[1]), 1) ** self.beta
+        last = with_values(onward, onward.data / penalties[onward.indices])
+        return WalkSums.alone([onward, back, last], [0, 0, 0, 1])

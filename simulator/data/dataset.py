@@ -107,10 +107,10 @@ def _at_its_start(whole: Dataset, before: Links) -> Dataset:
         known = np.ones(len(corpus), bool) if corpus.times is None else corpus.times < until
         known &= True if absent is None else ~absent[corpus.authors]
         posts = PostsSoFar(corpus, known, until, concealed)
-    now = graph.now if whole.start_time is None else whole.start_time
+    graph = graph if whole.start_time is None else graph.starting_at(whole.start_time)
     return replace(
         whole,
-        graph=replace(graph, now=now, absent=absent, posts_so_far=posts),
+        graph=replace(graph, absent=absent, posts_so_far=posts),
         future=SharedLinks.of(future),
         corpus=corpus,
         users=users,

@@ -7,13 +7,14 @@ from typing import Any
 
 from recommenders import InputError
 from recommenders.evaluation.accuracy import undisclosed
+from recommenders.links import are_dates
 from simulator.data.dataset import Dataset, Population
 from simulator.data.hashtags import without_ignored_hashtags
 from simulator.data.named import find_named
 from simulator.data.population import read_population
 from simulator.data.settings import DataSettings
 from simulator.data.synthetic_settings import SyntheticSettings
-from simulator.data.tabular.times import are_dates, span
+from simulator.data.tabular.times import span
 
 GENERATED_START = 0.8
 

@@ -71,6 +71,7 @@ def evaluate(
     if recommend_followers is None:
         recommend_followers = base.recommend_followers
     models = [model for choice in _several(recommenders or ()) for model in _recommenders(choice)]
+    wants_all = any(map(_is_all, _several(recommenders or ())))
     passes = [RERANKERS.build(choice) for choice in _several(rerankers)]
     if not models:
         raise InputError("name at least one recommender, or 'all'.")
@@ -104,6 +105,7 @@ def evaluate(
     dataset = population.cut(cut, data_seed)
     graph, future = _train_and_test(dataset, note)
     allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
+    models = _runnable(models, graph, recommend_followers, note if wants_all else None)
     judged = judged_users(future, allowed, "test")
     how = "at random" if population.links.times is None else "by time"
     tests = len(dataset.future.first_events(graph.directed))
@@ -216,7 +218,27 @@ def _several(choices: Choice | Iterable[Choice]) -> list[Any]:
     return [choices] if isinstance(choices, Component | str | Mapping) else list(choices)
 
 
+def _runnable(
+    models: list[Recommender], graph: Graph, followers: bool, note: Callable[[str], object] | None
+) -> list[Recommender]:
+    """With a `note`, one that cannot run on this data is left out. Otherwise it is an error."""
+    kept = []
+    for model in models:
+        try:
+            model.check(graph, followers)
+            kept.append(model)
+        except InputError as error:
+            if note is None or str(model) != model.name:
+                raise
+            note(f"Left out: {error}")
+    return kept
+
+
+def _is_all(choice: Any) -> bool:
+    return isinstance(choice, str) and plain_name(choice) == "all"
+
+
 def _recommenders(choice: Any) -> list[Recommender]:
-    if isinstance(choice, str) and plain_name(choice) == "all":
+    if _is_all(choice):
         return [RECOMMENDERS.build(name) for name in RECOMMENDERS.names() if name != "none"]
     return [RECOMMENDERS.build(choice)]

@@ -32,6 +32,7 @@ def check(
 ) -> Schedule:
     """Raise InputError if the scenario cannot run on this data. Returns its posts' schedule."""
     dataset = settings.diffusion.start_of(dataset)
+    settings.recommender.check(dataset.graph, settings.recommend_followers)
     settings.reranker.check(communities.among(dataset.graph.present))
     for rule in settings.rules:
         rule.check(dataset)

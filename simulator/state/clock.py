@@ -16,13 +16,12 @@ class Clock:
     """
 
     def __init__(self, dataset: Dataset, slice_bounds: Array | None) -> None:
-        graph, span = dataset.graph, 0.0
+        graph = dataset.graph
         self._start, self._elapsed = graph.now, np.zeros(1)
-        if graph.changes and (times := graph.changes[0].links.times) is not None:
-            span = graph.now - float(times.min())
-            if slice_bounds is not None and on_one_clock(np.array([graph.now]), slice_bounds):
-                self._elapsed = slice_bounds - slice_bounds[0]
-        self._step_length = (span or 1) / _STEPS_A_SPAN
+        start = np.array([graph.now]) if graph.has_times else None
+        if slice_bounds is not None and on_one_clock(start, slice_bounds):
+            self._elapsed = slice_bounds - slice_bounds[0]
+        self._step_length = graph.span / _STEPS_A_SPAN
 
     def after(self, steps: int) -> float:
         sliced = min(steps, len(self._elapsed) - 1)

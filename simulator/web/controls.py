@@ -103,6 +103,8 @@ def _controls(owner: Settings, name: str, prefix: str = "") -> Iterator[Control]
         yield control | {"kind": "choice", "options": list(get_args(field.annotation))}
     elif isinstance(value, bool):
         yield control | {"kind": "switch"}
+    elif types >= {float, str}:
+        yield control | {"kind": "text"}
     elif isinstance(value, int | float | None) and types & {int, float}:
         low, high = (_bound(field.metadata, *names) for names in (("ge", "gt"), ("le", "lt")))
         slides = float in types and None not in (low, high, value) and high - low <= _WIDEST_SLIDER

@@ -16,6 +16,8 @@ SMALL = {
 VARIANTS = [
     "imf:factors=20,shortlist=20,log_weights=true,reverse=0.5,self_links=true",
     "pagerank:budget=50",
+    "rp3beta:budget=50,half_life=0.2",
+    "vsm:half_life=0.1",
     "bm25:budget=5",
     "user_knn:similarity.budget=5",
     "money:budget=50,weighted=true,orientation=both",

@@ -117,9 +117,12 @@ def test_tuning_never_sees_the_test_links():
 
 
 def test_all_runs_everything_and_the_plot_shows_each_row():
-    evaluation = evaluate(NETWORK, "all")
+    notes = []
+    evaluation = evaluate(NETWORK, "all", note=notes.append)
     rows = evaluation.table[:-1]
-    assert set(rows["recommender"]) == set(RECOMMENDERS.names()) - {"none"}
+    left_out = set(RECOMMENDERS.names()) - {"none", *rows["recommender"]}
+    assert left_out == {"follow_back"}
+    assert all(any("Left out" in note and name in note for note in notes) for name in left_out)
     panel = figure_of(evaluation).axes[1]
     drawn = panel.collections[0].get_offsets()
     np.testing.assert_array_equal(drawn, rows[["modularity_complement", "ndcg"]])

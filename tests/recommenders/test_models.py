@@ -15,26 +15,27 @@ from recommenders.models import pools
 from recommenders.models.shared_neighbours import SharedNeighbours
 from recommenders.randomness import stream
 from tests import literal_models as literal
-from tests.networks import networks, random_network
+from tests.networks import graph_of, networks, random_network, timed, timed_networks
 
 SHARED = [
     name for name, kind in RECOMMENDERS.built_in.items() if issubclass(kind, SharedNeighbours)
 ]
-WALKERS = ["pagerank", "money", "katz", "local_path"]
+WALKERS = ["pagerank", "money", "katz", "local_path", "rp3beta"]
 WEIGHTED = Graph.from_networkx(random_network(0, 60, 0.12, weighted=True, isolated=2))
+TIMED = graph_of(timed(WEIGHTED.to_networkx()))
 
 
 def any_settings(data, choice):
     """The model with a value from its grids for every parameter."""
     model = RECOMMENDERS.build(choice)
-    grids = model.grids(WEIGHTED)
+    grids = model.grids(TIMED)
     return changed(
         model, {key: data.draw(st.sampled_from(grid[key])) for grid in grids for key in grid}
     )
 
 
 def listed(model, network):
-    graph = Graph.from_networkx(network)
+    graph = graph_of(network)
     frame = model.recommend(graph, len(network) + 1).to_frame(graph.labels)
     return {(row.user, row.candidate): row.score for row in frame.itertuples()}
 
@@ -57,6 +58,7 @@ def all_pairs(graph):
 def test_shared_neighbour_formulas(name, network, data, scale):
     for _, _, attributes in network.edges(data=True):
         attributes["weight"] *= scale
+    network = timed(network) if data.draw(st.booleans()) else network
     model = any_settings(data, name)
     expected = allowed_only(literal.shared_neighbours(network, model), network)
     assert listed(model, network) == pytest.approx(expected, rel=1e-8, abs=1e-10)
@@ -64,7 +66,11 @@ def test_shared_neighbour_formulas(name, network, data, scale):
 
 @pytest.mark.parametrize(
     ("name", "index"),
-    [("jaccard", nx.jaccard_coefficient), ("resource_allocation", nx.resource_allocation_index)],
+    [
+        ("jaccard", nx.jaccard_coefficient),
+        ("resource_allocation", nx.resource_allocation_index),
+        ("preferential_attachment", nx.preferential_attachment),
+    ],
 )
 def test_friends_of_friends_agree_with_networkx(name, index):
     network = random_network(1, 40, 0.1, directed=False)
@@ -74,7 +80,7 @@ def test_friends_of_friends_agree_with_networkx(name, index):
 
 @pytest.mark.parametrize("name", ["user_knn", "item_knn"])
 @settings(max_examples=80)
-@given(networks(10), st.sampled_from(SHARED), st.sampled_from([2, 4, 50]), st.data())
+@given(timed_networks(10), st.sampled_from(SHARED), st.sampled_from([2, 4, 50]), st.data())
 def test_knn_formulas(name, network, similarity, neighbours, data):
     model = any_settings(data, f"{name}:similarity={similarity}")
     model = changed(model, {"neighbours": neighbours})
@@ -85,10 +91,10 @@ def test_knn_formulas(name, network, similarity, neighbours, data):
 
 @pytest.mark.parametrize("name", WALKERS)
 @settings(max_examples=25)
-@given(network=networks(10), data=st.data(), budget=st.sampled_from([0, 10**9]))
+@given(network=timed_networks(10), data=st.data(), budget=st.sampled_from([0, 10**9]))
 def test_walk_and_path_formulas(name, network, data, budget):
     model = changed(any_settings(data, name), {"budget": budget})
-    if name != "local_path":
+    if name not in ("local_path", "rp3beta"):
         model = changed(model, {"tolerance": 1e-9})
     expected = allowed_only(getattr(literal, name)(network, model), network)
     found = listed(model, network)
@@ -149,6 +155,38 @@ def test_popularity_counts_followers():
     assert listed(RECOMMENDERS.build("popularity"), network) == allowed_only(expected, network)
 
 
+@pytest.mark.parametrize("name", ["trending", "preferential_attachment"])
+@given(network=timed_networks(10), data=st.data())
+def test_counting_formulas(name, network, data):
+    model = any_settings(data, name)
+    if name == "preferential_attachment":
+        model = changed(model, {"query": data.draw(st.sampled_from(["out", "in", "both"]))})
+    expected = allowed_only(getattr(literal, name)(network, model), network)
+    assert listed(model, network) == pytest.approx(expected)
+
+
+@given(network=timed_networks(10), data=st.data())
+def test_following_back_lists_the_followers_who_are_not_followed(network, data):
+    assume(network.is_directed())
+    model, graph = any_settings(data, "follow_back"), graph_of(network)
+    frame = model.recommend(graph, 20, recommend_followers=True).to_frame(graph.labels)
+    expected = {
+        (u, v): weight
+        for u, followers in literal.read_by(network, model, "in").items()
+        for v, weight in followers.items()
+        if not network.has_edge(u, v)
+    }
+    assert {(r.user, r.candidate): r.score for r in frame.itertuples()} == pytest.approx(expected)
+
+
+def test_following_back_is_refused_where_it_could_list_nobody():
+    model = RECOMMENDERS.build("follow_back")
+    with pytest.raises(InputError, match="set recommend_followers"):
+        model.recommend(WEIGHTED)
+    with pytest.raises(InputError, match="directed network"):
+        model.recommend(Graph.from_networkx(nx.path_graph(3)), recommend_followers=True)
+
+
 def test_random_is_uniform_and_none_is_empty():
     graph = Graph.from_networkx(nx.cycle_graph(13))
     firsts = [
@@ -167,7 +205,7 @@ def test_random_is_uniform_and_none_is_empty():
         *SHARED,
         *WALKERS,
         *["user_knn:neighbours=5", "item_knn:neighbours=5", "popularity", "pagerank:budget=30"],
-        "imf:factors=8,regularisation=5",
+        *["imf:factors=8,regularisation=5", "trending", "preferential_attachment:query=out"],
     ],
 )
 def test_given_pairs_score_as_in_the_lists(choice):
@@ -271,5 +309,5 @@ def test_extreme_weights_give_finite_scores_or_a_refusal(name, scale):
         with pytest.raises(InputError, match="Scale the weights down"):
             model.recommend(graph)
     else:
-        lists = model.recommend(graph)
+        lists = model.recommend(graph, recommend_followers=name == "follow_back")
         assert np.isfinite(lists.scores[graph.degrees("out") > 2, 0]).all()

@@ -130,9 +130,8 @@ def built_in_parts():
         for name in sorted(family.built_in.keys() - look_further):
             choice = {"even": "even:share=0.5", "by_posts": "by_posts:share=0.5"} | SMALL
             choice |= {"age": "age:lifetime=1", "newcomers": "newcomers:rate=0.2"}
-            yield {
-                key: {name: choice.get(name, name)} if key == "organic" else choice.get(name, name)
-            }
+            part = {name: choice.get(name, name)} if key == "organic" else choice.get(name, name)
+            yield {key: part} | ({"recommend_followers": True} if name == "follow_back" else {})
     yield from ({"recommender": choice} for choice in VARIANTS)
     yield {"organic": {"own": Anyone()}}
     yield {"cooldown": 2, "intervention.treated": 0.6, "acceptance": "position:variation=1"}

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recommenders.links import EARLIEST
 from simulator.data.networks.lifetimes import holds_timesets
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.table import TEXT, Table
-from simulator.data.tabular.times import EARLIEST, times_or_nan
+from simulator.data.tabular.times import times_or_nan
 
 _FIRST_THREE = ("source", "target", "third")
 _SAMPLE = 10_000

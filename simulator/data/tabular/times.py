@@ -11,13 +11,12 @@ import pyarrow.compute as pc
 
 from recommenders import InputError
 from recommenders.kernels.compiled import Array
+from recommenders.links import are_dates
 from simulator.data.tabular.ids import Ids, where
 from simulator.data.tabular.numbers import plain_numbers, read_numbers
 from simulator.data.tabular.schemas import choices
 from simulator.data.tabular.table import TEXT, Table
 
-EARLIEST = 1e8
-"""1973. Smaller numbers are steps, years or the like: they give an order, but no date."""
 _LATEST = 1e11
 _SERIAL_OF_1970, _SERIAL_DAYS = 25_569, (32_874, 54_789)
 """How a spreadsheet counts days: 1 January of 1970, and of 1990 and 2050."""
@@ -181,10 +180,6 @@ def _is_day_first(text: pa.Array, table: Table, column: str) -> bool:
     cause = "may have the day or the month first. Set data.day_first to true or false."
     table.refuse(unclear & (first <= 12), column, cause)
     return True
-
-
-def are_dates(times: Array) -> bool:
-    return bool(len(times) and np.abs(times).max() >= EARLIEST)
 
 
 def on_one_clock(times: Array | None, others: Array | None) -> bool:

@@ -27,7 +27,7 @@ function Controls(page) {
         : h("label.field.inline", { title: help }, h("span", label), add(select));
     }
     // Text, so that the server sees what was typed and can say what is wrong with it.
-    const box = h("input", { ...named, inputmode: "decimal", placeholder: "unset", autocomplete: "off" });
+    const box = h("input", { ...named, inputmode: kind === "text" ? "text" : "decimal", placeholder: "unset", autocomplete: "off" });
     box.oninput = () => (box.dataset.typing = "yes");
     box.onchange = () => (delete box.dataset.typing, change(box.value.trim()));
     const slider = kind === "slider" && h("input", {
