@@ -8,6 +8,7 @@ from recommenders.lists import Lists
 from recommenders.posts import Corpus
 from recommenders.scores import BlockScores, ProductScores, Scores, SharedScores
 from recommenders.structure.communities import Communities
+from recommenders.vectors import VectorScores
 
 __all__ = [
     "RECOMMENDERS",
@@ -24,4 +25,5 @@ __all__ = [
     "Reranker",
     "Scores",
     "SharedScores",
+    "VectorScores",
 ]

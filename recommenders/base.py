@@ -106,7 +106,7 @@ class Fitted:
             if not isinstance(scores, Scores):
                 raise InputError(
                     f"`{'fit' if previous is None else 'refit'}` must return SharedScores, "
-                    f"ProductScores or BlockScores, not {type(scores).__name__}."
+                    f"ProductScores, VectorScores or BlockScores, not {type(scores).__name__}."
                 )
         return cls(recommender, graph, scores)
 

@@ -7,7 +7,7 @@ from typing import Any
 _NAMES = {
     "recommenders": (
         "RECOMMENDERS RERANKERS BlockScores Communities Corpus Graph InputError Links Lists "
-        "ProductScores Recommender Reranker Scores SharedScores"
+        "ProductScores Recommender Reranker Scores SharedScores VectorScores"
     ),
     "recommenders.components.duration": "LongJobWarning",
     "recommenders.contract": "RecommenderContract RerankerContract",

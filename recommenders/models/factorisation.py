@@ -6,85 +6,34 @@ from typing import ClassVar
 import numpy as np
 import scipy.sparse as sp
 from pydantic import Field
-from threadpoolctl import threadpool_limits
 
 from recommenders.base import Grid, link_grid
 from recommenders.components.duration import Times, cache_misses
 from recommenders.components.errors import InputError
 from recommenders.components.memory import require_memory
 from recommenders.graph import Graph, Orientation, with_values
-from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, share_of
-from recommenders.models.least_squares import alternate, dot
+from recommenders.kernels.compiled import Array, Rows
+from recommenders.models.least_squares import alternate
 from recommenders.models.pools import PooledScores, Sampler
 from recommenders.models.walks import Money
 from recommenders.models.weighing import ReadsWeights
 from recommenders.randomness import stream
-from recommenders.scores import BlockUse, DenseScores, Scores, block_size
+from recommenders.scores import Scores
+from recommenders.vectors import VectorScores
 
 # Beyond it, squared residuals overflow float32.
 _MOST_CONFIDENCE = 1e12
 
 
 @dataclass(frozen=True, eq=False)
-class FactorScores(DenseScores):
-    """The dot product of a user's factors and a candidate's."""
-
-    users: Array
-    candidates: Array
-    scored: Array
-    """Whether each user gets a list."""
-
-    def each_block(self, users: Array, user_count: int, use: BlockUse) -> None:
-        # BLAS rounds a row by its place in the block. So a user always sits in the same place of
-        # a block of the same shape, whoever else is asked for.
-        size = min(block_size(user_count), 256)
-        users = users[self.scored[users]]
-        users = users[np.argsort(users % size, kind="stable")]
-        places = users % size
-        turns = np.arange(len(users)) - np.searchsorted(places, places)
-        seating = np.full((turns.max(initial=-1) + 1, size), -1, np.int32)
-        seating[turns, places] = users
-
-        def work(part: int, parts: int) -> None:
-            block = np.empty((size, user_count), np.float32)
-            for seats in seating[part::parts]:
-                np.matmul(self.users[seats], self.candidates.T, out=block)
-                use(seats[seats >= 0], block if seats.min() >= 0 else block[seats >= 0])
-
-        with threadpool_limits(1, "blas"):
-            in_parallel(work)
-
-    def of_pairs(self, wanted: Rows) -> Array:
-        scores = np.empty(len(wanted.items))
-        in_parallel(_dots, self.users, self.candidates, self.scored, wanted, scores)
-        return scores
-
-    def carried_over(self, earlier: Array) -> "FactorScores":
-        stays = earlier >= 0
-        users, candidates = (
-            side[earlier] * stays[:, None] for side in (self.users, self.candidates)
-        )
-        return FactorScores(users, candidates, self.scored[earlier] & stays)
-
-
-@dataclass(frozen=True, eq=False)
 class ShortlistScores(PooledScores):
-    factors: FactorScores
+    factors: VectorScores
 
     def of_pairs(self, wanted: Rows) -> Array:
         return self.factors.of_pairs(wanted)
 
-    def carried_over(self, earlier: Array) -> FactorScores:
+    def carried_over(self, earlier: Array) -> Scores | None:
         return self.factors.carried_over(earlier)
-
-
-@kernel
-def _dots(
-    users: Array, candidates: Array, scored: Array, pairs: Rows, out: Array, part: int, parts: int
-) -> None:
-    for user in share_of(len(users), part, parts):
-        for pair in range(pairs.starts[user], pairs.starts[user + 1]):
-            out[pair] = dot(users[user], candidates[pairs.items[pair]]) if scored[user] else np.nan
 
 
 class IMF(ReadsWeights):
@@ -158,7 +107,7 @@ class IMF(ReadsWeights):
 
     def refit(self, graph: Graph, seed: int, previous: Scores) -> Scores:
         last = previous.factors if isinstance(previous, ShortlistScores) else previous
-        if not self.warm_iterations or not isinstance(last, FactorScores):
+        if not self.warm_iterations or not isinstance(last, VectorScores):
             return self.fit(graph, seed)
         # A factor that has shrunk to 0 would stay there, however the network grew.
         candidates = self._noise(graph, seed)
@@ -184,7 +133,7 @@ class IMF(ReadsWeights):
                 "log_weights=true."
             )
         alternate(liked, users, candidates, self.regularisation, iterations)
-        scores = FactorScores(users, candidates, scored=np.diff(liked.indptr) > 0)
+        scores = VectorScores(users, candidates, scored_users=np.diff(liked.indptr) > 0)
         if not self.shortlist:
             return scores
         orientation: Orientation = "both" if self.reverse else "out"

@@ -114,7 +114,7 @@ class UserKNN(NearestNeighbours):
 
     def fit(self, graph: Graph, seed: int) -> Scores:
         similar, follows = self.similar_users(graph, seed), self.neighbours_in(graph, "out")
-        return LazyScores(partial(_through_similar_users, similar, follows))
+        return LazyScores(partial(through_similar_users, similar, follows))
 
 
 class ItemKNN(NearestNeighbours):
@@ -134,7 +134,7 @@ class ItemKNN(NearestNeighbours):
         return LazyScores(partial(_through_followees, similar, follows), graph.user_count + 1)
 
 
-def _through_similar_users(similar: SimilarUsers, follows: sp.csr_array, users: Array) -> Scores:
+def through_similar_users(similar: SimilarUsers, follows: sp.csr_array, users: Array) -> Scores:
     return ProductScores(similar(users), follows)
 
 

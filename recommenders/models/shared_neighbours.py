@@ -158,11 +158,11 @@ class SharedNeighbours(Recommender):
             lambda: with_values(index.postings, self.posting_weights(index)),
         )
         if self.budget:
-            terms = _sample_rows(terms, self.budget, stream(seed, "postings"))
+            terms = sample_rows(terms, self.budget, stream(seed, "postings"))
         return ProductScores(query, terms, self.correction(index))
 
 
-def _sample_rows(matrix: sp.csr_array, most: int, key: int) -> sp.csr_array:
+def sample_rows(matrix: sp.csr_array, most: int, key: int) -> sp.csr_array:
     """Of each longer row, `most` evenly spaced entries, from a random start."""
     lengths = np.diff(matrix.indptr).astype(np.int64)
     sizes = np.minimum(lengths, most)

@@ -1,6 +1,6 @@
 """Sums over the walks that start at a user, which is what PageRank, SALSA and Katz all are."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
@@ -44,13 +44,18 @@ class WalkSums(DenseScores):
         return rows_of(incoming), incoming.data.astype(np.float32)
 
     def each_block(self, users: Array, user_count: int, use: BlockUse) -> None:
+        blocks = self.blocks()
+        in_parallel(lambda part, parts: blocks(users, use, part, parts))
+
+    def blocks(self) -> Callable[[Array, BlockUse, int, int], None]:
+        """`each_block` for one thread: a function of the users, `use`, the part and the parts."""
         walks = (*self._arrivals, np.array(self.worth, np.float32), self.rest, self.background)
 
-        def work(part: int, parts: int) -> None:
+        def work(users: Array, use: BlockUse, part: int, parts: int) -> None:
             for some in batches(users, _LANES)[part::parts]:
                 use(some, _block(*walks, some))
 
-        in_parallel(work)
+        return work
 
 
 @cast(Any, intrinsic)

@@ -10,11 +10,13 @@ from recommenders.kernels.compiled import thread_count
 # Default factorisations take long for what they add here.
 SMALL = {
     "imf": "imf:factors=20,regularisation=20",
+    "gf_cf": "gf_cf:factors=20",
     "lambdamart": "lambdamart:samplers=bm25+user_knn,trees=20,"
     "features=imf(factors=20,regularisation=20)+money+user_knn(similarity=vsm)+jaccard",
 }
 VARIANTS = [
     "imf:factors=20,shortlist=20,log_weights=true,reverse=0.5,self_links=true",
+    "gf_cf:factors=20,shortlist=20,orientation=both,weighted=true",
     "pagerank:budget=50",
     "rp3beta:budget=50,half_life=0.2",
     "vsm:half_life=0.1",

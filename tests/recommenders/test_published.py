@@ -9,6 +9,7 @@ from simulator.experiments.evaluation import evaluate
 # study's own figures differ where it orders equal scores by id (see docs/evaluation.md).
 EXPECTED = {
     "imf": (0.1385, 0.902),
+    "gf_cf": (0.137, None),
     "user_knn": (0.1373, 0.905),
     "money": (0.1316, 0.904),
     "item_knn": (0.1174, 0.891),
