@@ -1,6 +1,6 @@
 """Whom to recommend. Usable alone: nothing here imports the simulator or Mesa."""
 
-from recommenders.base import RECOMMENDERS, RERANKERS, Recommender, Reranker
+from recommenders.base import RECOMMENDERS, RERANKERS, ContextReranker, Recommender, Reranker
 from recommenders.components.errors import InputError
 from recommenders.graph import Graph
 from recommenders.links import Links
@@ -15,6 +15,7 @@ __all__ = [
     "RERANKERS",
     "BlockScores",
     "Communities",
+    "ContextReranker",
     "Corpus",
     "Graph",
     "InputError",

@@ -22,21 +22,16 @@ _FAULTS = {
 def checked_pool(lists: Lists, graph: Graph, allowed: CandidateFilter) -> Lists:
     """A recommender's lists."""
     _require_sound(lists, lists, graph)
-    links = lists.links()
-    for fault, wrong in (
-        ("who may not be recommended to it", ~allowed.allows(links)),
-        ("whose score is not a finite number", ~np.isfinite(lists.scores[lists.filled])),
-    ):
-        if wrong.any():
-            user, other = (
-                graph.labels[end[wrong.argmax()]] for end in (links.sources, links.targets)
-            )
-            raise InputError(f"the list of user {user} holds {other}, {fault}.")
+    _require_allowed(lists, graph, allowed)
+    unscored = ~np.isfinite(lists.scores[lists.filled])
+    _refuse_any(unscored, lists, graph, "whose score is not a finite number")
     return lists
 
 
-def checked_choice(answer: Any, pool: Lists, k: int, graph: Graph) -> Lists:
-    """A reranker's lists."""
+def checked_choice(
+    answer: Any, pool: Lists, k: int, graph: Graph, beyond: CandidateFilter | None = None
+) -> Lists:
+    """A reranker's lists: from the pool, or from whoever is allowed `beyond` it."""
     if not isinstance(answer, Lists):
         raise InputError(f"`rerank` must return Lists, not {type(answer).__name__}.")
     candidates, scores = np.asarray(answer.candidates), np.asarray(answer.scores)
@@ -50,9 +45,26 @@ def checked_choice(answer: Any, pool: Lists, k: int, graph: Graph) -> Lists:
         if part.dtype.kind not in kinds:
             numbers = "numbers" if "f" in kinds else "users' indices"
             raise InputError(f"its {what} must be {numbers}, not {part.dtype}.")
-    _require_sound(Lists(candidates, scores), pool, graph)
+    given = Lists(candidates, scores)
     # Copies, since the reranker may use its arrays again.
-    return Lists(candidates.astype(np.int32, order="C"), scores.astype(np.float64, order="C"))
+    lists = Lists(candidates.astype(np.int32, order="C"), scores.astype(np.float64, order="C"))
+    _require_sound(given, pool if beyond is None else lists, graph)
+    if beyond is not None:
+        _require_allowed(lists, graph, beyond)
+        unasked = (lists.filled & ~pool.filled[:, :1])[lists.filled]
+        _refuse_any(unasked, lists, graph, "but a user with an empty pool gets no list")
+    return lists
+
+
+def _require_allowed(lists: Lists, graph: Graph, allowed: CandidateFilter) -> None:
+    _refuse_any(~allowed.allows(lists.links()), lists, graph, "who may not be recommended to it")
+
+
+def _refuse_any(wrong: Array, lists: Lists, graph: Graph, fault: str) -> None:
+    if wrong.any():
+        links = lists.links()
+        user, other = (graph.labels[end[wrong.argmax()]] for end in (links.sources, links.targets))
+        raise InputError(f"the list of user {user} holds {other}, {fault}.")
 
 
 def _require_sound(lists: Lists, pool: Lists, graph: Graph) -> None:

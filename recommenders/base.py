@@ -1,9 +1,9 @@
 """The Recommender and Reranker contracts, and their look-up by name."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -16,7 +16,7 @@ from recommenders.components.errors import InputError, naming
 from recommenders.components.family import Component, Family, plugins_in
 from recommenders.graph import Graph
 from recommenders.kernels.compiled import Array, core_count
-from recommenders.lists import LONGEST_LIST, Lists, SharedLists
+from recommenders.lists import LONGEST_LIST, Lists, SharedLists, position_chances
 from recommenders.scores import Scores
 from recommenders.structure.communities import Communities
 
@@ -73,8 +73,17 @@ class Recommender(Component):
         users: Array | None = None,
         seed: int = 0,
         recommend_followers: bool = False,
+        reranker: "Reranker | None" = None,
+        communities: Communities | None = None,
     ) -> Lists:
-        """Fit, then list the top k for everyone, or for the `users` with these indices."""
+        """Fit, then list the top k for everyone, or for the `users` with these indices.
+
+        A `reranker` chooses them from a longer pool. Unless given, its `communities` are found.
+        """
+        size = k if reranker is None else pool_size(reranker, k)
+        if reranker is not None:
+            communities = (communities or Communities.detect(graph, seed)).among(graph.present)
+            reranker.check(communities)
         present, graph = graph.present, graph.among_present
         self.check(graph, recommend_followers)
         if users is not None and not present.all():
@@ -83,7 +92,11 @@ class Recommender(Component):
         share = 1 if users is None else len(users) / max(graph.user_count, 1)
         warn_if_long(added([(self.core_seconds(graph, share), 1 / core_count())]))
         fitted = Fitted.of(self, graph, seed)
-        return fitted.top(k, allowed, users, seed).among_all(present)
+        lists = fitted.top(size, allowed, users, seed)
+        if reranker is not None and communities is not None:
+            context = Context(fitted, allowed, recommend_followers)
+            lists = reranked(reranker, context, lists, k, communities, seed)
+        return lists.among_all(present)
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +181,42 @@ class Reranker(Component):
         """Lists of k, each drawn from that user's pool."""
 
 
+@dataclass(frozen=True, eq=False)
+class Context:
+    """Where a pool came from, and what will become of the lists."""
+
+    fitted: Fitted
+    allowed: CandidateFilter
+    """Who may be recommended now, in the pool or not."""
+    recommend_followers: bool = False
+    chances: Callable[[Lists], Array] = position_chances
+    """For lists of this length, each place's chance of being accepted: one row, or one a user."""
+    memory: dict[Hashable, Any] = field(default_factory=dict)
+    """What is kept here lasts for one run, with its one recommender. Settings are shared."""
+
+    @property
+    def graph(self) -> Graph:
+        return self.fitted.graph
+
+
+class ContextReranker(Reranker):
+    """A reranker that needs more than the pool, and may list anyone who is allowed."""
+
+    @abstractmethod
+    def rerank_in(
+        self, context: Context, pool: Lists, k: int, communities: Communities, seed: int = 0
+    ) -> Lists:
+        """Lists of k. A user with an empty pool gets none."""
+
+    def rerank(
+        self, graph: Graph, pool: Lists, k: int, communities: Communities, seed: int = 0
+    ) -> Lists:
+        raise InputError(
+            f"the reranker '{self.name}' needs the recommender, and not only its pool. "
+            "Call `recommender.recommend(graph, k, reranker=...)`."
+        )
+
+
 def pool_size(reranker: Reranker, k: int) -> int:
     size = reranker.pool_size(k)
     if not isinstance(size, Integral) or not k <= size <= LONGEST_LIST:
@@ -179,13 +228,21 @@ def pool_size(reranker: Reranker, k: int) -> int:
 
 
 def reranked(
-    reranker: Reranker, graph: Graph, pool: Lists, k: int, communities: Communities, seed: int
+    reranker: Reranker, context: Context, pool: Lists, k: int, communities: Communities, seed: int
 ) -> Lists:
     """Whatever reranks does it here, where a plug-in is checked."""
-    pool = SharedLists.of(pool)
+    graph, pool = context.graph, SharedLists.of(pool)
     with _checking(reranker, "reranker", graph) as is_plugin:
-        lists = reranker.rerank(graph, pool, k, communities, seed)
-        return checked_choice(lists, pool, k, graph) if is_plugin else lists
+        if isinstance(reranker, ContextReranker):
+            lists = reranker.rerank_in(context, pool, k, communities, seed)
+        else:
+            lists = reranker.rerank(graph, pool, k, communities, seed)
+        return checked_lists(reranker, context, lists, pool, k) if is_plugin else lists
+
+
+def checked_lists(reranker: Reranker, context: Context, lists: Any, pool: Lists, k: int) -> Lists:
+    beyond = context.allowed if isinstance(reranker, ContextReranker) else None
+    return checked_choice(lists, pool, k, context.graph, beyond)
 
 
 RECOMMENDERS: Family[Recommender] = Family(

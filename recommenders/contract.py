@@ -17,13 +17,15 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
-from recommenders.answers import checked_choice, checked_pool
+from recommenders.answers import checked_pool
 from recommenders.base import (
     RECOMMENDERS,
     RERANKERS,
+    Context,
     Fitted,
     Recommender,
     Reranker,
+    checked_lists,
     pool_size,
     reranked,
 )
@@ -182,11 +184,12 @@ class RerankerContract:
     reranker: ClassVar[Reranker]
 
     def _lists(self, graph: Graph, k: int = _K, users: Array | None = None) -> Lists:
-        size = pool_size(self.reranker, k)
-        pool = RECOMMENDERS.build("common_neighbours").recommend(graph, size, users=users)
+        fitted = Fitted.of(RECOMMENDERS.build("common_neighbours"), graph, 0)
+        context = Context(fitted, CandidateFilter.for_links(graph))
+        pool = fitted.top(pool_size(self.reranker, k), context.allowed, users)
         communities = Communities.given(np.arange(graph.user_count) % 10)
-        lists = reranked(self.reranker, graph, pool, k, communities, 7)
-        return checked_choice(lists, pool, k, graph)
+        lists = reranked(self.reranker, context, pool, k, communities, 7)
+        return checked_lists(self.reranker, context, lists, pool, k)
 
     def test_each_list_is_drawn_from_its_users_pool(self) -> None:
         for graph in (_network(), _network(directed=False)):

@@ -86,3 +86,9 @@ class SharedLists(ReadOnly, Lists):
 def discounts(size: int) -> Array:
     """1 / lg(rank + 1) for each place of a list: the attention that it gets."""
     return 1 / np.log2(np.arange(size) + 2)
+
+
+def position_chances(lists: Lists) -> Array:
+    """Each place's share of the attention, so that one link of a full list is accepted."""
+    attention = discounts(lists.candidates.shape[1])
+    return attention / attention.sum()

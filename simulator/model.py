@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from recommenders import Communities, Graph, InputError, Links
+from recommenders import Communities, Graph, InputError, Links, Lists
 from recommenders.components.duration import warn_if_long
 from recommenders.components.errors import naming
 from recommenders.components.settings import explained
@@ -19,7 +19,13 @@ from recommenders.lists import SharedLists
 from simulator.agents import UserAgent, UserModel
 from simulator.behaviour import decisions
 from simulator.behaviour.agent_settings import settings_of
-from simulator.behaviour.rule import Rule, checked_links, checked_places, checked_users
+from simulator.behaviour.rule import (
+    Rule,
+    checked_chances,
+    checked_links,
+    checked_places,
+    checked_users,
+)
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
 from simulator.diffusion.late_reposts import PastReaders
@@ -113,6 +119,7 @@ class SocialNetwork(UserModel):
             settings.recommend_followers,
             settings.cooldown,
             shared,
+            self._chances,
         )
         self._views: dict[Hashable, Present] = {}
         self._past_readers = PastReaders()
@@ -156,6 +163,13 @@ class SocialNetwork(UserModel):
             self.first_list = self.steps
         self.accepted = np.zeros(lists.candidates.shape, bool)
         self.recommended_on = graph
+
+    def _chances(self, lists: Lists) -> Array:
+        rule = self.settings.acceptance
+        with self._asking("acceptance", rule) as present:
+            lists = first_rows(lists, present.graph.user_count)
+            chances = checked_chances(rule.stated_chances(present, lists), lists)
+        return _padded(chances, self.graph.user_count)
 
     def _accept(self) -> Links:
         rule, self.inclined = self.settings.acceptance, self.lists.filled

@@ -9,10 +9,12 @@ _NAMES = {
         "RECOMMENDERS RERANKERS BlockScores Communities Corpus Graph InputError Links Lists "
         "ProductScores Recommender Reranker Scores SharedScores VectorScores"
     ),
+    "recommenders.base": "ContextReranker",
     "recommenders.components.duration": "LongJobWarning",
     "recommenders.contract": "RecommenderContract RerankerContract",
     "recommenders.models.shared_neighbours": "SharedNeighbours WeightedNeighbours",
     "recommenders.randomness": "uniforms",
+    "recommenders.rerankers.tradeoff": "Goal",
     "simulator": (
         "Collector Measure Results Scenario SocialNetwork SweepResults UserAgent calibrate "
         "evaluate export load_scenario redraw run sweep"

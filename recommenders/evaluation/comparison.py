@@ -9,7 +9,7 @@ import pandas as pd
 
 from recommenders.base import (
     RECOMMENDERS,
-    RERANKERS,
+    Context,
     Fitted,
     Recommender,
     Reranker,
@@ -17,6 +17,7 @@ from recommenders.base import (
     reranked,
 )
 from recommenders.candidates import CandidateFilter
+from recommenders.components.family import plugins_in
 from recommenders.evaluation.accuracy import accuracy_by_user, judged_users
 from recommenders.evaluation.lists import measure_lists
 from recommenders.evaluation.significance import against_best, confidence_interval
@@ -110,11 +111,13 @@ class _Trial:
         graph = replace(self.graph)
         allowed = CandidateFilter.for_links(graph, recommend_followers=self.recommend_followers)
         fitted = Fitted.of(recommender, graph, self.seed)
+        # The structure is measured with every link of every list.
+        context = Context(fitted, allowed, self.recommend_followers, lambda lists: lists.filled)
         fitting = time.perf_counter() - start
         for reranker in rerankers:
             start = time.perf_counter()
             pool = fitted.top(pool_size(reranker, self.k), allowed, seed=self.seed)
-            lists = reranked(reranker, graph, pool, self.k, self.communities, self.seed)
+            lists = reranked(reranker, context, pool, self.k, self.communities, self.seed)
             seconds = fitting + time.perf_counter() - start
             yield reranker, lists, seconds, fitted.scores.importance()
 
@@ -125,5 +128,5 @@ def _load_kernels(recommender: Recommender, rerankers: Sequence[Reranker]) -> No
     ring = Graph.from_links(pd.RangeIndex(9), Links(users, (users + np.tile([1, 2], 9)) % 9))
     if type(recommender) in RECOMMENDERS.built_in.values():
         toy = _Trial(ring, Communities.given(np.arange(9) % 2), 1, 0, False)
-        built_in = [each for each in rerankers if type(each) in RERANKERS.built_in.values()]
+        built_in = [each for each in rerankers if not (each.needs or any(plugins_in(each)))]
         list(toy.run(type(recommender)(), built_in))

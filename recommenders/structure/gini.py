@@ -25,3 +25,24 @@ def gini(values: Array) -> float:
     if len(values) < 2 or not total:
         return math.nan
     return pair_differences(values) / ((len(values) - 1) * total)
+
+
+def evenness_gains(values: Array) -> Array:
+    """For each value, how much 1 − Gini rises if that value alone grows by 1.
+
+    >>> evenness_gains(np.array([0, 1, 3])).round(2).tolist()
+    [0.35, 0.15, -0.05]
+    """
+    ordered, count, total = np.sort(values), len(values), values.sum()
+    if count < 2 or total <= 0:
+        return np.zeros(count)
+    sums = np.append(0, ordered.cumsum())
+
+    def distances(points: Array) -> Array:
+        below = np.searchsorted(ordered, points)
+        return points * (2 * below - count) + sums[-1] - 2 * sums[below]
+
+    differences = pair_differences(values)
+    # Less the 1 between the value and its former self.
+    grown = differences + distances(values + 1) - distances(values) - 1
+    return (differences / total - grown / (total + 1)) / (count - 1)

@@ -10,7 +10,7 @@ from recommenders import Links, Lists
 from recommenders.components.family import Family
 from recommenders.graph import count_shared
 from recommenders.kernels.compiled import Array
-from recommenders.lists import discounts
+from recommenders.lists import position_chances
 from recommenders.randomness import stream, uniforms
 from simulator.behaviour.rule import Rule
 from simulator.state.present import Present
@@ -20,6 +20,13 @@ class Acceptance(Rule):
     @abstractmethod
     def choose(self, model: Present, lists: Lists) -> Array:
         """For each place of everyone's list, whether its link is accepted."""
+
+    def stated_chances(self, model: Present, lists: Lists) -> Array:
+        """What a platform could know of each place's chance, whoever it puts there.
+
+        One row, or one for each user. Those of `position` stand in where a rule states none.
+        """
+        return position_chances(lists)
 
 
 ACCEPTANCE: Family[Acceptance] = Family(
@@ -33,6 +40,9 @@ class AcceptAll(Acceptance):
     name = "all"
 
     def choose(self, model: Present, lists: Lists) -> Array:
+        return lists.filled
+
+    def stated_chances(self, model: Present, lists: Lists) -> Array:
         return lists.filled
 
 
@@ -64,13 +74,18 @@ class ByChance(Acceptance):
         draws, chances = self._draws_and_chances(model, lists)
         return draws < chances
 
+    def stated_chances(self, model: Present, lists: Lists) -> Array:
+        return np.minimum(self._at_each_users_rate(model, self.chances(model, lists)), 1)
+
     def _draws_and_chances(self, model: Present, lists: Lists) -> tuple[Array, Array]:
         users, places = np.ogrid[: len(lists.candidates), : lists.candidates.shape[1]]
-        chances = self.rate * self.chances(model, lists)
-        if self.variation:
-            chances = chances * model.reuse(self._eagerness)
+        chances = self._at_each_users_rate(model, self.chances(model, lists))
         draws = uniforms(model.stream("acceptance"), users, places)
         return draws, np.broadcast_to(chances, draws.shape)
+
+    def _at_each_users_rate(self, model: Present, chances: Array) -> Array:
+        chances = self.rate * chances
+        return chances * model.reuse(self._eagerness) if self.variation else chances
 
     def _eagerness(self, model: Present) -> Array:
         users = np.arange(model.graph.user_count)[:, None]
@@ -87,8 +102,7 @@ class ByPosition(ByChance):
     name = "position"
 
     def chances(self, model: Present, lists: Lists) -> Array:
-        attention = discounts(lists.candidates.shape[1])
-        return attention / attention.sum()
+        return position_chances(lists)
 
 
 class First(ByChance):
@@ -109,6 +123,11 @@ class OneAtRandom(ByChance):
         draws = uniforms(model.stream("place"), np.arange(len(lists.candidates)))
         places = (draws * lists.filled.sum(axis=1)).astype(int)
         return np.arange(lists.candidates.shape[1]) == places[:, None]
+
+    def stated_chances(self, model: Present, lists: Lists) -> Array:
+        # `chances` would give away which place is drawn.
+        lengths = np.maximum(lists.filled.sum(axis=1, keepdims=True), 1)
+        return np.minimum(self._at_each_users_rate(model, np.ones(1)), 1) / lengths
 
 
 class ByAffinity(ByPosition):

@@ -44,13 +44,28 @@ def checked_users(chosen: Any, graph: Graph) -> Array:
 def checked_places(chosen: Any, lists: Lists) -> Array:
     """The places that a rule chose, of those that hold a candidate."""
     chosen, filled = np.asarray(chosen), lists.filled
-    sizes = zip(reversed(chosen.shape), reversed(filled.shape), strict=False)
-    if chosen.dtype != bool or chosen.ndim > 2 or any(own not in (1, n) for own, n in sizes):
+    if chosen.dtype != bool or not _spreads_over(chosen, filled.shape):
         raise InputError(
             f"it must return True or False for each place of the lists, "
             f"shape {filled.shape}, not {chosen.dtype} of shape {chosen.shape}."
         )
     return chosen & filled
+
+
+def checked_chances(chances: Any, lists: Lists) -> Array:
+    """A chance for each user and place."""
+    chances, shape = np.asarray(chances), lists.candidates.shape
+    fits = chances.dtype.kind in "biuf" and _spreads_over(chances, shape)
+    if not (fits and ((chances >= 0) & (chances <= 1)).all()):
+        raise InputError(
+            f"`stated_chances` must return a number from 0 to 1 for each place, shape {shape}."
+        )
+    return np.broadcast_to(chances, shape)
+
+
+def _spreads_over(array: Array, shape: tuple[int, ...]) -> bool:
+    sizes = zip(reversed(array.shape), reversed(shape), strict=False)
+    return array.ndim <= len(shape) and all(own in (1, size) for own, size in sizes)
 
 
 def checked_links(links: Any, graph: Graph) -> Links:

@@ -1,13 +1,15 @@
 """The "who to follow" service: from today's network to everyone's list."""
 
 from collections import deque
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from recommenders import Communities, Graph, Links, Lists, Recommender, Reranker
-from recommenders.base import Fitted, pool_size, reranked
+from recommenders.base import Context, Fitted, pool_size, reranked
 from recommenders.candidates import CandidateFilter
 from recommenders.components.family import plugins_in
 from recommenders.kernels.compiled import Array
@@ -24,11 +26,14 @@ class Service:
     cooldown: int
     shared: Cache | None
     """Where runs on one data set share their first step's scores and pools."""
+    chances: Callable[[Lists], Array]
+    """For each place of everyone's list, its chance of being accepted."""
 
     def __post_init__(self) -> None:
         self._cache = Cache()
         self._last: tuple[Fitted, Array] | None = None
         """The latest fit, and who was present for it."""
+        self._memory: dict[Hashable, Any] = {}
         self._refused: deque[Links] = deque(maxlen=self.cooldown)
         # A plug-in's `refit` may write to the previous scores, which other runs would then get.
         parts = plugins_in(self.recommender)
@@ -50,13 +55,19 @@ class Service:
         self._last = fitted, present
 
         # A shorter pool is cut from a longer one.
+        allowed = self._allowed(graph)
         whose = (fitted, self.recommend_followers, audience.tobytes())
         pools: list[Lists] = shared.get("pool", whose, list)
         if not pools or pools[0].candidates.shape[1] < size:
             users = np.flatnonzero(audience[present])
-            pools[:] = [fitted.top(size, self._allowed(graph), users, seed)]
+            pools[:] = [fitted.top(size, allowed, users, seed)]
+
+        def chances(lists: Lists) -> Array:
+            return self.chances(lists.among_all(present))[present]
+
+        context = Context(fitted, allowed, self.recommend_followers, chances, self._memory)
         arguments = pools[0].top(size), self.list_size, communities.among(present), seed
-        return reranked(self.reranker, fitted.graph, *arguments).among_all(present)
+        return reranked(self.reranker, context, *arguments).among_all(present)
 
     def note_refusals(self, lists: Lists, accepted: Array) -> None:
         """Call once a step: refused links are hidden for `cooldown` steps."""

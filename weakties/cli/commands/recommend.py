@@ -29,7 +29,6 @@ def command(
     --set takes a scenario's keys, such as data.columns.source=fan or data.users=users.csv.
     """
     from recommenders import RECOMMENDERS, RERANKERS, InputError
-    from recommenders.base import pool_size, reranked
     from simulator.data.loading import load_dataset
     from simulator.data.writing import write_long_csv
     from simulator.experiments.outputs import claim_file
@@ -55,14 +54,15 @@ def command(
         for note in dataset.provenance.notes:
             say(note, "dim", aside=True)
 
-        k, seed, followers = settings.list_size, settings.seed, settings.recommend_followers
-        graph, size = dataset.graph.among_present, pool_size(settings.reranker, k)
+        is_reranked = settings.reranker.name != "none"
         lists = settings.recommender.recommend(
-            graph, size, seed=seed, recommend_followers=followers
+            dataset.graph,
+            settings.list_size,
+            seed=settings.seed,
+            recommend_followers=settings.recommend_followers,
+            reranker=settings.reranker if is_reranked else None,
+            communities=find_communities(settings, dataset) if is_reranked else None,
         )
-        if settings.reranker.name != "none":
-            communities = find_communities(settings, dataset).among(dataset.graph.present)
-            lists = reranked(settings.reranker, graph, lists, k, communities, seed)
-        table = lists.to_frame(graph.labels)
+        table = lists.to_frame(dataset.graph.labels)
         write_long_csv(table, out)
     say(f"Wrote {len(table):,} recommendations for {lists.filled[:, 0].sum():,} users to {out}")

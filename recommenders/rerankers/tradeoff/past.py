@@ -1,0 +1,78 @@
+"""Splits inside the present: its latest links stand in for those to come."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from recommenders.graph import Graph
+from recommenders.kernels.compiled import Array
+from recommenders.links import Links, are_dates
+from recommenders.posts import Corpus, PostsSoFar
+from recommenders.randomness import stream, uniforms
+
+HIDDEN_SHARE = 0.2
+_CUTS_BY_TIME = (0.8, 0.7, 0.6)
+
+
+class InnerSplit(NamedTuple):
+    earlier: Graph
+    later: Links
+
+
+def dated_events(graph: Graph) -> Links:
+    """The events of the data that have times, in no order. A run's own links are not among them."""
+    if not graph.has_times:
+        return Links.none()
+    start = graph.changes[0]
+    events = start.links if start.number is None else start.links.renumbered(start.number)
+    is_dated = events.times is not None and len(events) and np.ptp(events.times) > 0
+    return events if is_dated else Links.none()
+
+
+def inner_splits(graph: Graph, seed: int) -> Iterator[InnerSplit]:
+    """Each hides a fifth of the links: by time where there are times, the latest first."""
+    events = dated_events(graph)
+    if len(events):
+        assert events.times is not None
+        for share in _CUTS_BY_TIME:
+            cut, end = np.quantile(events.times, [share, share + HIDDEN_SHARE], method="higher")
+            is_earlier = events.times < cut
+            later = events[~is_earlier & (events.times <= end)]
+            yield _split(graph, events, is_earlier, later, float(cut))
+        return
+    links = graph.links()
+    # Both directions are hidden together: a link whose reverse stays is no candidate.
+    pairs = links.lower_first()
+    draws = uniforms(stream(seed, "inner split"), pairs.sources, pairs.targets)
+    folds = (draws / HIDDEN_SHARE).astype(int)
+    for fold in range(round(1 / HIDDEN_SHARE)):
+        yield _split(graph, links, folds != fold, links[folds == fold], None)
+
+
+def _split(
+    graph: Graph, links: Links, is_earlier: Array, later: Links, cut: float | None
+) -> InnerSplit:
+    earlier = Graph.from_links(graph.labels, links[is_earlier], graph.directed)
+    later = later if graph.directed else later + later.reversed()
+    later = later[~earlier.has(later)]
+    posts = graph.posts_so_far and _EarlierPosts(graph.posts_so_far, later, cut)
+    earlier = earlier if cut is None else earlier.starting_at(cut)
+    return InnerSplit(replace(earlier, posts_so_far=posts), later)
+
+
+class _EarlierPosts(PostsSoFar):
+    """Those before the cut, less what would give a hidden link away. Few recommenders ask."""
+
+    def __init__(self, present: PostsSoFar, hidden: Links, cut: float | None) -> None:
+        self._given = present, hidden, cut
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        present, hidden, cut = self._given
+        corpus, times = present.corpus, present.corpus.times
+        if cut is None or times is None or are_dates(times) != are_dates(np.array([cut])):
+            return PostsSoFar(corpus, np.ones(len(corpus), bool), np.inf, hidden).corpus
+        return PostsSoFar(corpus, times < cut, cut, hidden).corpus
