@@ -3,6 +3,7 @@
 from recommenders.base import RECOMMENDERS, RERANKERS, ContextReranker, Recommender, Reranker
 from recommenders.components.errors import InputError
 from recommenders.graph import Graph
+from recommenders.learned import LearnedScores
 from recommenders.links import Links
 from recommenders.lists import Lists
 from recommenders.posts import Corpus
@@ -19,6 +20,7 @@ __all__ = [
     "Corpus",
     "Graph",
     "InputError",
+    "LearnedScores",
     "Links",
     "Lists",
     "ProductScores",

@@ -13,7 +13,8 @@ from recommenders.answers import checked_choice, checked_pool
 from recommenders.candidates import CandidateFilter
 from recommenders.components.duration import Times, added, warn_if_long
 from recommenders.components.errors import InputError, naming
-from recommenders.components.family import Component, Family, plugins_in
+from recommenders.components.family import Component, Family, components_in, plugins_in
+from recommenders.feedback import undeclared
 from recommenders.graph import Graph
 from recommenders.kernels.compiled import Array, core_count
 from recommenders.lists import LONGEST_LIST, Lists, SharedLists, position_chances
@@ -133,12 +134,12 @@ class Fitted:
 
 def _require_needs(part: Component, kind: str, graph: Graph) -> None:
     for need in part.needs:
-        if need != "posts":
+        if need not in ("posts", "feedback"):
             raise InputError(
                 f"the {kind} '{part.name}' has needs = {part.needs!r}, but a {kind} sees only the "
-                'present, and can ask only for ("posts",).'
+                'present, and can ask only for ("posts", "feedback").'
             )
-        if graph.posts_so_far is None:
+        if need == "posts" and graph.posts_so_far is None:
             raise InputError(f"the {kind} '{part.name}' needs posts: set data.posts.")
 
 
@@ -147,8 +148,14 @@ def _checking(part: Component, kind: str, graph: Graph) -> Iterator[bool]:
     """Yields whether the part is a plug-in or holds one. Built-in parts have their tests."""
     _require_needs(part, kind, graph)
     is_plugin = next(plugins_in(part), None) is not None
-    with naming(f"the {kind} '{part.name}'") if is_plugin else nullcontext():
+    named = naming(f"the {kind} '{part.name}'") if is_plugin else nullcontext()
+    with named, undeclared(not needs_feedback(part)):
         yield is_plugin
+
+
+def needs_feedback(part: Component) -> bool:
+    """Whether it does, or any part inside it."""
+    return any("feedback" in inner.needs for inner in components_in(part))
 
 
 def link_grid(graph: Graph, *orientations: str) -> dict[str, Sequence[Any]]:

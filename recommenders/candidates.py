@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
-from recommenders.graph import Graph, holds
+from recommenders.graph import Graph, holds, with_values
 from recommenders.kernels.compiled import Array, Rows, rows_of
 from recommenders.links import Links
 
@@ -17,12 +18,13 @@ class CandidateFilter(NamedTuple):
 
     @classmethod
     def for_links(
-        cls, graph: Graph, *, recommend_followers: bool = False, hidden: Links | None = None
+        cls, graph: Graph, *, recommend_followers: bool = False, hidden: sp.csr_array | None = None
     ) -> "CandidateFilter":
         """Bars whom a user follows, the `hidden` links and, by default, who follows the user."""
         barred = graph.neighbours("out" if recommend_followers else "both")
-        if hidden is not None and len(hidden):
-            barred = barred + Graph.from_links(graph.labels, hidden).follows
+        if hidden is not None and hidden.nnz:
+            barred, hidden = (with_values(m, np.ones(m.nnz, bool)) for m in (barred, hidden))
+            barred = barred + hidden
         return cls(rows_of(barred), graph.linked)
 
     @classmethod

@@ -32,6 +32,7 @@ from recommenders.base import (
 from recommenders.candidates import CandidateFilter
 from recommenders.components.family import Component, Family
 from recommenders.evaluation.tuning import changed
+from recommenders.feedback import FeedbackLog
 from recommenders.graph import Graph
 from recommenders.kernels.compiled import Array
 from recommenders.links import Links
@@ -44,14 +45,19 @@ _USERS, _UNLINKED, _K = 300, 5, 10
 
 
 def _network(directed: bool = True, seed: int = 0, link_count: int = 3000) -> Graph:
-    """Weighted, with hubs, ten communities, users who follow nobody, and users with no link."""
+    """Weighted, with hubs, communities, users who follow nobody or have no link, and feedback."""
     generator = np.random.default_rng(seed)
     linked = _USERS - _UNLINKED
     sources = generator.integers(10, linked, link_count)
     targets = (linked * generator.random(link_count) ** 2).astype(int)
     inside = np.minimum(targets - targets % 10 + sources % 10, linked - 1)
     targets = np.where(generator.random(link_count) < 0.8, inside, targets)
-    return _graph(_USERS, Links(sources, targets), directed)
+    graph, log = _graph(_USERS, Links(sources, targets), directed), FeedbackLog()
+    for step in (1, 2):
+        shown = (np.arange(_USERS)[:, None] + step * np.array([10, 20, 30])) % linked
+        shown[linked:] = -1
+        log.note(step, shown.astype(np.int32), generator.random(shown.shape) < 0.3)
+    return graph.with_feedback(log.so_far(graph.present))
 
 
 def _tiny_networks() -> list[Graph]:
@@ -124,7 +130,7 @@ class RecommenderContract:
     def test_lists_are_valid(self) -> None:
         for graph in (_network(), _network(directed=False)):
             scores = Fitted.of(self.recommender, graph, 0).scores
-            hidden = _top(scores, graph).top(2).links()
+            hidden = _top(scores, graph).top(2).links().as_matrix(_USERS)
             for allowed in (
                 CandidateFilter.for_links(graph),
                 CandidateFilter.for_links(graph, recommend_followers=True, hidden=hidden),

@@ -9,8 +9,10 @@ import pandas as pd
 import scipy.sparse as sp
 
 from recommenders.components.errors import InputError
+from recommenders.feedback import Feedback, require_declared
 from recommenders.kernels.bits import has, no_users, put
 from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, rows_of, share_of
+from recommenders.kernels.matrices import resized
 from recommenders.kernels.read_only import ReadOnly
 from recommenders.kernels.search import entry_of, row_holds
 from recommenders.links import LinkChange, Links, SharedLinks
@@ -47,6 +49,7 @@ class Graph(ReadOnly):
     posts_so_far: PostsSoFar | None = field(default=None, repr=False)
     span: float = 1.0
     """From the first event to the start, on the same clock. 1 where the data has no times."""
+    feedback_so_far: Feedback | None = field(default=None, repr=False)
 
     @classmethod
     def from_links(cls, labels: pd.Index, links: Links, directed: bool = True) -> "Graph":
@@ -111,6 +114,15 @@ class Graph(ReadOnly):
     def posts(self) -> Corpus | None:
         """The posts and reposts so far. None where the data has no posts."""
         return self.posts_so_far.corpus if self.posts_so_far else None
+
+    @property
+    def feedback(self) -> Feedback:
+        """What this run has shown and what was accepted, for a part that `needs` it."""
+        require_declared()
+        return self.feedback_so_far or Feedback.none(self.user_count)
+
+    def with_feedback(self, feedback: Feedback) -> "Graph":
+        return self._of_matrices(self._matrices(), feedback_so_far=feedback)
 
     @cached_property
     def events(self) -> Links:
@@ -262,10 +274,8 @@ class Graph(ReadOnly):
 
     def with_users(self, labels: pd.Index) -> "Graph":
         """With more users, who have no links. `labels` starts with the network's own."""
-        more, matrices = len(labels) - self.user_count, self._matrices()
-        for name, matrix in matrices.items():
-            starts = np.pad(matrix.indptr, (0, more), "edge")
-            matrices[name] = sp.csr_array((matrix.data, matrix.indices, starts), (len(labels),) * 2)
+        more = len(labels) - self.user_count
+        matrices = {name: resized(each, len(labels)) for name, each in self._matrices().items()}
         absent = None if self.absent is None else np.pad(self.absent, (0, more))
         return self._of_matrices(matrices, labels=labels, absent=absent)
 
@@ -299,6 +309,7 @@ class Graph(ReadOnly):
             absent=None if self.present[rows].all() else ~self.present[rows],
             changes=tuple(change._replace(number=number) for change in self.changes),
             posts_so_far=self.posts_so_far and self.posts_so_far.renumbered(number),
+            feedback_so_far=self.feedback_so_far and self.feedback_so_far.among(users),
         )
 
     def _matrices(self) -> dict[str, sp.csr_array]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from recommenders.kernels.compiled import Array
 from recommenders.kernels.read_only import ReadOnly
@@ -91,6 +92,11 @@ class Links:
     def distinct(self, directed: bool) -> "Links":
         """The first event of each link, in the order given."""
         return self[self.first_events(directed)]
+
+    def as_matrix(self, user_count: int, value: int = 1) -> sp.csr_array:
+        """With this whole number for each event. Those of one link add up."""
+        entries = np.full(len(self), value, np.int32), (self.sources, self.targets)
+        return sp.csr_array(entries, shape=(user_count, user_count))
 
     def codes(self) -> Array:
         """One number for each (source, target)."""

@@ -178,7 +178,7 @@ class SocialNetwork(UserModel):
                 chosen = checked_places(rule.choose(present, present.lists), present.lists)
             self.inclined = _padded(chosen, self.graph.user_count)
         self.accepted = decisions.ask_acceptance(self)
-        self._service.note_refusals(self.lists, self.accepted)
+        self._service.observe(self.steps, self.lists, self.accepted)
         return self.lists.links(self.accepted)
 
     def _change_links(self, accepted: Links) -> None:

@@ -25,6 +25,7 @@ from simulator.diffusion.schedule import Attention, Diffusion
 from simulator.history import JOINED, RECOMMENDED, REMOVALS
 from simulator.measures.collector import COLLECTORS, Collector
 from simulator.measures.gains import Partition
+from simulator.platform.cooldown import FOREVER
 
 
 class CommunitySearch(Settings):
@@ -89,8 +90,9 @@ class Scenario(Settings):
     """How many users each list holds."""
     recommend_followers: bool = False
     """Whether a user's own followers may be recommended to it."""
-    cooldown: int = Field(0, ge=0, le=100_000)
-    """For how many steps a link that was shown and not accepted is hidden."""
+    cooldown: int = Field(0, ge=0, le=FOREVER)
+    """For how many steps a link that was shown and not accepted is hidden. The most, also spelled
+    `"forever"`, never ends."""
     agent: Annotated[AgentSettings, *AGENTS.field] | None = None
     """Your own subclass of `UserAgent`: `"my_module:MyAgent"`, or a table with that `name` and
     the parameters that the class declares."""
@@ -118,6 +120,11 @@ class Scenario(Settings):
         if isinstance(choice, Mapping):
             return {"name": cls.model_fields[info.field_name].default, **as_table(choice)}
         return choice
+
+    @field_validator("cooldown", mode="before")
+    @classmethod
+    def _read_forever(cls, given: Any) -> Any:
+        return FOREVER if plain_name(str(given)) in ("forever", "inf") else given
 
     @field_validator("organic", mode="before")
     @classmethod

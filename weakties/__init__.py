@@ -6,8 +6,8 @@ from typing import Any
 # Imported on first use, so that `weakties --help` does not wait for Mesa and numba.
 _NAMES = {
     "recommenders": (
-        "RECOMMENDERS RERANKERS BlockScores Communities Corpus Graph InputError Links Lists "
-        "ProductScores Recommender Reranker Scores SharedScores VectorScores"
+        "RECOMMENDERS RERANKERS BlockScores Communities Corpus Graph InputError LearnedScores "
+        "Links Lists ProductScores Recommender Reranker Scores SharedScores VectorScores"
     ),
     "recommenders.base": "ContextReranker",
     "recommenders.components.duration": "LongJobWarning",

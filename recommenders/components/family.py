@@ -22,7 +22,8 @@ class Component(Settings):
 
     name: ClassVar[str]
     needs: ClassVar[tuple[str, ...]] = ()
-    """What it asks for: `posts`, or for a rule also `groups`, `later_users`, `future`."""
+    """What it asks for: `posts`; for a recommender or reranker `feedback`; for a rule `groups`,
+    `later_users`, `future`."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -55,13 +56,17 @@ def is_ours(module: str) -> bool:
 
 def plugins_in(settings: Any) -> Iterator[Component]:
     """The components that are not part of weakties, however deep in these settings."""
-    if isinstance(settings, Component) and not is_ours(type(settings).__module__):
+    return (part for part in components_in(settings) if not is_ours(type(part).__module__))
+
+
+def components_in(settings: Any) -> Iterator[Component]:
+    if isinstance(settings, Component):
         yield settings
     if isinstance(settings, Settings):
         settings = dict(settings)
     if isinstance(settings, dict | tuple):
         for inner in settings.values() if isinstance(settings, dict) else settings:
-            yield from plugins_in(inner)
+            yield from components_in(inner)
 
 
 def _serialise(component: Component, info: SerializationInfo) -> dict[str, Any]:

@@ -67,7 +67,18 @@ def load_population(
     """
     in_memory = {"edges": graph, "posts": posts, "test_edges": test_edges, "users": users}
     in_memory |= {"reposts": reposts, "mentions": mentions}
-    return without_ignored_hashtags(_population(settings, in_memory), settings.ignore_hashtags)
+    population = _population(settings, in_memory)
+    population = _without_times(population) if settings.ignore_times else population
+    return without_ignored_hashtags(population, settings.ignore_hashtags)
+
+
+def _without_times(population: Population) -> Population:
+    if population.links_from_posts and population.links.times is not None:
+        raise InputError(
+            "data.ignore_times needs a network that is given apart from the posts: the posts so "
+            "far would give away the links that a random cut holds out."
+        )
+    return replace(population, links=replace(population.links, times=None))
 
 
 def _population(settings: DataSettings, in_memory: dict[str, Any]) -> Population:

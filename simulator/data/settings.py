@@ -77,6 +77,8 @@ class DataSettings(Settings):
     seed: int | None = Field(None, ge=0)
     """The seed of a random cut and of generated data. Unset: the run's, so each replicate of a
     sweep has its own."""
+    ignore_times: bool = False
+    """Drop the links' times, so that `start` cuts them at random."""
     ignore_hashtags: tuple[str, ...] = ()
     """Hashtags to take off every post, such as the one that the data was collected by."""
     columns: Columns = Columns()

@@ -8,6 +8,7 @@ from recommenders import Graph, Links
 from recommenders.candidates import CandidateFilter
 from recommenders.evaluation.accuracy import accuracy_by_user, undisclosed
 from simulator.diffusion.spread import share
+from simulator.history import RECOMMENDED
 from simulator.measures.collector import Collector, Measure, Row
 
 if TYPE_CHECKING:
@@ -46,6 +47,26 @@ class Accuracy(Collector):
 
     def _future_links(self, model: "ModelState") -> Links:
         return model.future.links()
+
+
+class CumulativeRecall(Collector):
+    """How much of the real future the lists have led to. It is recorded only if listed."""
+
+    name = "cumulative_recall"
+    section = "Accuracy"
+    place = 21
+    is_default = False
+    measures: ClassVar = {
+        "cumulative_recall": Measure(
+            "Cumulative recall",
+            "The share of the real later links that users have accepted from a list so far.",
+        )
+    }
+
+    def collect(self, model: "ModelState") -> Row:
+        accepted = Links.joined([c.links for c in model.history if c.origin == RECOMMENDED])
+        found = accepted[model.future.has(accepted)].distinct(model.graph.directed)
+        return {"cumulative_recall": share(len(found), model.future.link_count)}
 
 
 def accuracy_of_audience(model: "ModelState") -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """A low estimate of a run's peak memory, so that one that cannot fit is refused at the start."""
 
+from recommenders.base import needs_feedback
+from recommenders.feedback import BYTES_A_SHOWING
 from recommenders.kernels.compiled import thread_count
 from recommenders.lists import BYTES_A_PLACE
 from simulator.behaviour.acceptance import AcceptAll, ByPosition
@@ -24,11 +26,14 @@ def _accepted_a_list(settings: Scenario) -> float:
     return settings.list_size if type(rule) is AcceptAll else 0
 
 
+def _lists(settings: Scenario, dataset: Dataset) -> float:
+    when, linked = settings.intervention, int(dataset.graph.linked.sum())
+    return when.count_on(settings.steps) * linked * when.treated * settings.activity.share
+
+
 def accepted_links(settings: Scenario, dataset: Dataset) -> float:
     """Over the whole run."""
-    when, linked = settings.intervention, int(dataset.graph.linked.sum())
-    lists = when.count_on(settings.steps) * linked * when.treated * settings.activity.share
-    return lists * _accepted_a_list(settings)
+    return _lists(settings, dataset) * _accepted_a_list(settings)
 
 
 def memory_needs(settings: Scenario, dataset: Dataset) -> dict[str, float]:
@@ -41,6 +46,9 @@ def memory_needs(settings: Scenario, dataset: Dataset) -> dict[str, float]:
     stay = settings.unfollowing.name == "none"
     growth = min(accepted, linked**2) * (_LINK + _CHANGE) if stay else 2 * accepted * _CHANGE
 
+    keeps_feedback = needs_feedback(settings.recommender) or needs_feedback(settings.reranker)
+    showings = _lists(settings, dataset) * size * (settings.recommender.name != "none")
+
     rows = users * (settings.steps // settings.record.every + 1) * settings.record.users
     return {
         "Use a smaller network": users * _USER + graph.follows.nnz * _LINK,
@@ -48,5 +56,6 @@ def memory_needs(settings: Scenario, dataset: Dataset) -> dict[str, float]:
         "Lower reranker.pool": users * pool * BYTES_A_PLACE * (pool > size),
         "Lower list_size": users * size * 3 * BYTES_A_PLACE,
         "Lower steps, or the share of links accepted": growth,
+        "Lower steps or list_size": showings * keeps_feedback * BYTES_A_SHOWING,
         "Raise record.every, or turn record.users off": rows * _USER_ROW,
     }

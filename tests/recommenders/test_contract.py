@@ -17,6 +17,7 @@ SMALL = {
 VARIANTS = [
     "imf:factors=20,shortlist=20,log_weights=true,reverse=0.5,self_links=true",
     "gf_cf:factors=20,shortlist=20,orientation=both,weighted=true",
+    "knn_bandit:budget=5,prior=2",
     "pagerank:budget=50",
     "rp3beta:budget=50,half_life=0.2",
     "vsm:half_life=0.1",

@@ -132,7 +132,9 @@ def test_draws_are_uniform_and_streams_independent():
 
 def test_hidden_links_are_barred_one_way():
     graph = Graph.from_pairs([(0, 1), (2, 3)])
-    allowed = CandidateFilter.for_links(graph, hidden=Links(np.array([0]), np.array([2])))
+    allowed = CandidateFilter.for_links(
+        graph, hidden=Links(np.array([0]), np.array([2])).as_matrix(graph.user_count)
+    )
     lists = rows(SharedScores(np.arange(4.0)).top(5, allowed))
     assert (lists[0], lists[2]) == ([3], [1, 0])
 
