@@ -114,7 +114,7 @@ class SharedLinks(ReadOnly, Links):
     def by_time(self) -> "SharedLinks":
         """So that a sum over a link's events does not depend on the order of a file's rows."""
         keys: Any = [key for key in (self.weights, self.times) if key is not None]
-        return SharedLinks.of(self[np.lexsort(keys)])
+        return SharedLinks.of(self[np.lexsort(keys)]) if keys else self
 
 
 class LinkChange(NamedTuple):
