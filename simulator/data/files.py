@@ -1,19 +1,18 @@
 """A file's bytes, whatever it is packed in, and which format they are."""
 
-import bz2
-import gzip
 import hashlib
 import io
-import lzma
 import re
 import tarfile
 import zipfile
-import zlib
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, Literal
+from typing import IO, Literal
+
+from xopen import xopen
 
 from recommenders import InputError
 from simulator.data.workbooks import sheet_as_text
@@ -22,9 +21,9 @@ Format = Literal["parquet", "xml", "json", "pajek", "gml", "gdf", "delimited"]
 
 MOST_BYTES = 16 << 30
 """Of text that is read whole. Parquet and JSON Lines have no such limit."""
+LONGEST_LINE = 16 << 20
 
-_COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+_OPENING_BYTES = 1 << 16
 _OPENINGS: dict[Format, bytes] = {
     "parquet": rb"PAR1[\x00-\x1f]",
     "xml": rb"\s*<(\?xml|!--|!doctype|graphml|gexf|html)",
@@ -53,8 +52,7 @@ _UNREAD_NETWORKS = {
     "graph-tool's format": rb"\xe2\x9b\xbe gt",
 }
 _UNREAD_TABLES = {
-    "packed with Zstandard": rb"\x28\xb5\x2f\xfd",
-    "packed twice": rb"PK\x03\x04|\x1f\x8b",
+    "packed twice": rb"\x1f\x8b",
     "a 7z or RAR archive": rb"7z\xbc\xaf|Rar!\x1a",
     "an SQLite database": rb"SQLite format 3\0",
     "R's own format": rb"RD[XAB]\d\n|X\n\0\0",
@@ -80,6 +78,37 @@ def fault_at(path: Path, line: int, cause: str) -> InputError:
     return InputError(f"{path}, line {line}: {cause}")
 
 
+class DataFile:
+    """A file whose opening has been read, which tells its format. A workbook is its table."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with opened(path) as stream:
+            opening = stream.read(_OPENING_BYTES) + stream.readline(LONGEST_LINE)
+            if opening.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+                opening = self.data = sheet_as_text(path, opening + stream.read())
+        self.opening = opening.removeprefix(BOM_UTF8)
+        """Its last line is whole, unless it is longer than any may be."""
+        self.format = _format_of(self.opening[:_OPENING_BYTES], path)
+
+    @cached_property
+    def data(self) -> bytes:
+        """The whole of a text file. Files that were joined lose each one's byte-order mark."""
+        blocks, size, total = [], self.path.stat().st_size, 0
+        with opened(self.path) as stream:
+            # A file that is not packed comes in one block, which is then never copied.
+            while max(size, total) <= MOST_BYTES and (block := stream.read(max(size, 1 << 20))):
+                blocks.append(block)
+                total += len(block)
+        if max(size, total) > MOST_BYTES:
+            limit = f"{MOST_BYTES >> 30} GiB"
+            raise InputError(f"{self.path} is over the limit of {limit}. Use Parquet.")
+        if (data := b"".join(blocks)).isascii():
+            return data
+        decoded(data, self.path)
+        return data.replace(BOM_UTF8, b"")
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
     """The unpacked bytes. An archive must hold one data file."""
@@ -87,45 +116,31 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path} is not a file." if path.exists() else f"{path}: no such file.")
     with path.open("rb") as file, ExitStack() as stack:
         try:
-            yield _unpacked(file, path, stack)
-        except _DAMAGE as error:
-            line = 1
-            with suppress(*_DAMAGE):
-                file.seek(0)
-                for _ in _unpacked(file, path, stack):
-                    line += 1
-            raise fault_at(path, line, f"the file is cut short or damaged ({error}).") from None
+            # Given no name, xopen goes by the content. Browsers unpack files, and keep the `.gz`.
+            nameless = io.BufferedReader(io.FileIO(file.fileno(), closefd=False))
+            stream = stack.enter_context(xopen(nameless, "rb", threads=0))
+            yield stack.enter_context(_member(stream, path))
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:
+            # Each library that unpacks or parses has errors of its own.
+            raise InputError(f"{path} is cut short or not valid ({error}).") from None
 
 
-def _unpacked(file: IO[bytes], path: Path, stack: ExitStack) -> IO[bytes]:
-    opening = _peek(file)
-    for magic, library in _COMPRESSIONS.items():
-        if re.match(magic, opening):
-            file = stack.enter_context(library.open(file))
-            opening = _peek(file)
-    if opening.startswith(b"\xd0\xcf\x11\xe0"):
-        return io.BytesIO(sheet_as_text(path, file.read()))
+def _member(stream: IO[bytes], path: Path) -> IO[bytes]:
+    """An archive's data file. Any other file, a workbook too, is its own."""
+    opening = stream.read(512)
     if opening.startswith(b"PK\x03\x04"):
-        archive = stack.enter_context(zipfile.ZipFile(file))
+        archive = zipfile.ZipFile(stream)
         names = [name for name in archive.namelist() if not name.endswith("/")]
-        if "[Content_Types].xml" in names or "content.xml" in names:
-            file.seek(0)
-            return io.BytesIO(sheet_as_text(path, file.read()))
-        try:
-            return stack.enter_context(archive.open(_data_file(path, names)))
-        except RuntimeError as error:
-            raise InputError(f"{path}: {error}. Unpack it first.") from None
+        if "[Content_Types].xml" not in names and "content.xml" not in names:
+            return archive.open(_data_file(path, names))
+    stream.seek(0)
     if opening[257:262] == b"ustar":
-        tar = stack.enter_context(tarfile.TarFile(fileobj=file))
+        tar = tarfile.TarFile(fileobj=stream)
         names = [entry.name for entry in tar if entry.isfile()]
-        return tar.extractfile(_data_file(path, names)) or file
-    return file
-
-
-def _peek(file: IO[bytes]) -> bytes:
-    opening = file.read(512)
-    file.seek(0)
-    return opening
+        return tar.extractfile(_data_file(path, names)) or stream
+    return stream
 
 
 def _data_file(path: Path, names: list[str]) -> str:
@@ -140,10 +155,8 @@ def _data_file(path: Path, names: list[str]) -> str:
     return names[0]
 
 
-def format_of(path: Path) -> Format:
+def _format_of(opening: bytes, path: Path) -> Format:
     """Told from the first bytes. The name counts only where they are not what it promises."""
-    with opened(path) as stream:
-        opening = stream.read(1 << 16).removeprefix(BOM_UTF8)
     unread = (name for name, start in _UNREAD_NETWORKS.items() if re.match(start, opening, re.I))
     if name := next(unread, _UNREAD_ENDINGS.get(path.suffix.lower())):
         raise InputError(
@@ -161,21 +174,6 @@ def format_of(path: Path) -> Format:
         line = opening.count(b"\n", 0, opening.index(b"\0")) + 1
         raise fault_at(path, line, "this is not UTF-8 text: it has a NUL byte. Save it as UTF-8.")
     return kind or "delimited"
-
-
-def read_bytes(path: Path) -> bytes:
-    """The whole of a text file, without its byte-order mark."""
-    blocks: list[bytes] = []
-    with opened(path) as stream:
-        stream.seek(len(BOM_UTF8) * (stream.read(len(BOM_UTF8)) == BOM_UTF8))
-        # A file that is not packed comes in one block, which is then never copied.
-        size, total = path.stat().st_size, 0
-        while max(size, total) <= MOST_BYTES and (block := stream.read(max(size, 1 << 20))):
-            blocks.append(block)
-            total += len(block)
-    if max(size, total) > MOST_BYTES:
-        raise InputError(f"{path} is over the limit of {MOST_BYTES >> 30} GiB. Use Parquet.")
-    return b"".join(blocks)
 
 
 def decoded(data: bytes, path: Path, first_line: int = 1) -> str:

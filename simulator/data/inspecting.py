@@ -10,7 +10,7 @@ from recommenders.kernels.cascades import count_carried
 from recommenders.kernels.compiled import rows_of
 from recommenders.posts import Corpus
 from recommenders.structure.mixing import reciprocity
-from simulator.data.files import format_of
+from simulator.data.files import DataFile
 from simulator.data.loading import load_population, starting
 from simulator.data.population import NoLinksError
 from simulator.data.settings import DataSettings
@@ -61,17 +61,18 @@ def carried_reposts(graph: Graph, corpus: Corpus) -> tuple[int, int]:
 
 def key_for(path: Path, settings: DataSettings) -> str:
     """Whether a file is `posts`, `users` or `edges`, by its format or else its columns."""
-    if format_of(path) not in ("parquet", "json", "delimited"):
+    file = DataFile(path)
+    if file.format not in ("parquet", "json", "delimited"):
         return "edges"
     edges, posts, users = (each.with_mapping(settings.columns) for each in (EDGES, POSTS, USERS))
-    header = header_of(path, posts)
+    header = header_of(file, posts)
     if recognise("posts", header).name:
         return "posts"
-    if edges.evidence(header_of(path, edges)):
+    if edges.evidence(header_of(file, edges)):
         return "edges"
     if posts.candidates(header).keys() & set(CONTENT):
         return "posts"
-    header = header_of(path, users)
+    header = header_of(file, users)
     roles = users.candidates(header)
     is_paired = roles.get("handle") not in (None, roles.get("user"))
     is_users = is_paired or roles.keys() & {"group", "community"} or recognise("users", header).name

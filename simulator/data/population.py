@@ -23,7 +23,7 @@ from simulator.data.posts.interactions import corpus_and_links, first_appearance
 from simulator.data.posts.rows import read_posts
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.ids import Ids, as_index, number_together
-from simulator.data.tabular.schemas import choices, listed
+from simulator.data.tabular.schemas import listed
 from simulator.data.tabular.table import Table
 from simulator.data.tabular.times import span
 from simulator.data.users import read_users, users_frame, users_of
@@ -150,8 +150,9 @@ def _refuse_unread_times(table: Table) -> None:
     """Without times, the cut is random. That is no default for data that seems to have them."""
     unread = [str(name) for name in table.spare if re.search(_OF_A_TIME, str(name))]
     if unread and "timestamp" not in table.mapped:
-        remedy = choices({"timestamp": [*unread, ""]})
-        raise InputError(f"{table.source}: '{unread[0]}' may hold the times to cut at. {remedy}")
+        raise table.doubt(
+            f"'{unread[0]}' may hold the times to cut at.", "timestamp", [*unread, ""]
+        )
 
 
 def _check_mapping(settings: DataSettings, tables: list[Table]) -> None:

@@ -14,7 +14,7 @@ from recommenders import InputError
 from recommenders.kernels.compiled import Array
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.ids import Ids, number_together, read_ids
-from simulator.data.tabular.schemas import USERS, choices
+from simulator.data.tabular.schemas import USERS
 from simulator.data.tabular.sources import read_table
 from simulator.data.tabular.table import TEXT, Table
 
@@ -37,11 +37,11 @@ def users_of(table: Table, known: list[Ids]) -> Ids:
     roles = [role for role in ("user", "handle", "label", "index") if role in table.columns]
     best = "user"
     if len(roles) > 1 and known and "user" not in table.mapped:
-        names = pa.concat_arrays([ids.names for ids in known])
-        best = max(roles, key=lambda role: _matches(table, role, names))
+        users = pa.concat_arrays([ids.names for ids in known])
+        best = max(roles, key=lambda role: _matches(table, role, users))
     if best == "index":
-        remedy = choices({"user": [table.names["index"], table.names["user"]]})
-        raise InputError(f"{table.source}: more than one column could be the user. {remedy}")
+        names = [table.names["index"], table.names["user"]]
+        raise table.doubt("more than one column could be the user.", "user", names)
     if best != "user":
         table.note(f"its users are matched by '{table.names[best]}', as the other data names them.")
     return read_ids(table, best, required=True)

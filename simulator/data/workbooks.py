@@ -2,7 +2,6 @@
 
 import csv
 import io
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +10,13 @@ from python_calamine import CalamineError, CalamineWorkbook
 from recommenders import InputError
 
 
-# A file is opened several times while it is read.
-@lru_cache(1)
 def sheet_as_text(path: Path, content: bytes) -> bytes:
     """The one sheet that holds a table or, as in NodeXL, the one called Edges."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
     except CalamineError as error:
         raise InputError(f"{path} is no workbook, or a damaged one ({error}).") from None
     names = [name for name, sheet in sheets.items() if sheet.height]

@@ -46,6 +46,9 @@ WEIGHTED = [("1", "2", 1.5), ("2", "3", 1200.0)]
         "Source,Target,Type,Id,Label,timeset,Weight\n1,2,Directed,0,,,1.5\n2,3,Directed,1,,,1200\n",
         ",fan,idol,weight\n0,1,2,1.5\n1,2,3,1200\n",
         '"source" "target" "weight"\n"1" "1" "2" 1.5\n"2" "2" "3" 1200\n',
+        '"source" "target" "weight"\n"4" "1" "2" 1.5\n"9" "2" "3" 1200\n',
+        '"V1"\t"V2"\t"weight"\n"9"\t1\t2\t1.5\n"4"\t2\t3\t1200\n',
+        "source;target;weight\n1,0;2,00;1,5\n2,0;3,00;1200,0\n",
         "followee,follower,w,\n2,1,1.5,\n3,2,1200,\n",
         'source, target, weight\n"1", "2", 1.5\nsource, target, weight\n2 , 3, 1200\n',
         "1.0,2.0,1.5\n2.0,3.0,1200\n",
@@ -225,6 +228,7 @@ def test_the_order_of_day_and_month_is_never_guessed(tmp_path):
         ("source,target,weight\na,b,1\nb,c", "line 3: .* cut short"),
         ('source,target\na,b\nb,"c\nc,d\n', "line 3: a quote is not closed"),
         ("source,target\na,b\nb,c,d\n", "line 3: the table has 2 columns, but this row has 3"),
+        ("source target\n4 a b\n9 b c\n", "line 2: .* row.names = FALSE"),
         ("source,target\na,\n", "line 2: the target is empty"),
         ("source,target\n1.23457E+17,5\n", "line 2: the source .* rounded"),
         ("source,target,weight\n1,2,3\nTotal,2,3\n", "line 3: .* totals"),
@@ -266,18 +270,29 @@ def as_konect_packs(data):
     return buffer.getvalue()
 
 
+def as_zstandard(data):
+    return pa.compress(data, "zstd", asbytes=True)
+
+
 def as_a_mac_zips(data):
     return zipped({"a/links.txt": data, "__MACOSX/a/._links.txt": b"\0", "a/README.md": "Hello"})
 
 
 @pytest.mark.parametrize(
-    "pack", [gzip.compress, bz2.compress, lzma.compress, as_a_mac_zips, as_konect_packs]
+    "pack",
+    [gzip.compress, bz2.compress, lzma.compress, as_zstandard, as_a_mac_zips, as_konect_packs],
 )
 def test_packed_files_whole_and_cut_short(tmp_path, pack):
     data = "".join(f"{n} {n * n % 997}\n" for n in range(3000)).encode()
     assert events(read(tmp_path, "packed", pack(data))) == events(read(tmp_path, "plain", data))
-    with pytest.raises(InputError, match=r"packed, line \d+: the file is cut short"):
+    with pytest.raises(InputError, match="packed is cut short"):
         read(tmp_path, "packed", pack(data)[:2000])
+
+
+@pytest.mark.parametrize("name", ["links.csv.gz", "links.bz2", "links.xz", "links.zip"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_content_says_how_a_file_is_packed_and_not_the_name(tmp_path, name, pack):
+    assert pairs(read(tmp_path, name, pack(b"source,target\na,b\n"))) == [("a", "b")]
 
 
 def test_files_that_are_not_one_table(tmp_path):
@@ -455,6 +470,74 @@ def test_names_give_the_direction_in_either_order(tmp_path, ends):
 )
 def test_a_header_that_a_program_made_up_is_no_link(tmp_path, text):
     assert pairs(read(tmp_path, "links.csv", text)) == [("a", "b"), ("b", "c")]
+
+
+@given(
+    st.lists(st.tuples(*[st.integers(1000, 2**62)] * 2), min_size=1, max_size=5),
+    st.sampled_from([(), (2,), (2, 1_600_000_000)]),
+    st.sampled_from(",\t "),
+)
+def test_the_numbers_that_pandas_gives_columns_are_no_link(tmp_path_factory, links, more, mark):
+    links = [(source, source + step) for source, step in links]
+    text = pd.DataFrame([(*link, *more) for link in links]).to_csv(sep=mark, index=False)
+    population = read(tmp_path_factory.getbasetemp(), "links", text, third_column="weight")
+    assert events(population) == sorted((str(u), str(v), *more) for u, v in links)
+
+
+def test_a_first_row_of_0_and_1_among_small_numbers(tmp_path):
+    timed = read(tmp_path, "l.csv", "0,1,2\n1,0,1600000000\n")
+    assert events(timed) == [("1", "0", 1.6e9)]
+    with pytest.raises(InputError, match="line 1: is '0', '1' a header"):
+        read(tmp_path, "l.csv", "0,1\n17,23\n23,40\n")
+    for rest in ("1,2", "0,5", "2,3"):
+        assert "first link is from '0' to '1'" in notes(read(tmp_path, "l.csv", f"0,1\n{rest}\n"))
+
+
+@pytest.mark.parametrize(
+    ("column", "one_way", "both_ways"),
+    [
+        ("directed", "true", "false"),
+        ("Is Directed", "1", "0"),
+        ("directed", "", "No"),
+        ("undirected", "FALSE", "TRUE"),
+        ("edge_type", "Directed", "Mutual"),
+        ("direction", "directed", "undirected"),
+    ],
+)
+def test_a_column_says_which_links_have_a_direction(tmp_path, column, one_way, both_ways):
+    rows = {"source": ["a", "b"], "target": ["b", "c"], column: [both_ways, one_way]}
+    frame = pd.DataFrame(rows | {"type": "mention"})
+    for content in (frame.to_csv(), frame.to_json(orient="records", lines=True)):
+        assert pairs(read(tmp_path, "links", content)) == [("a", "b"), ("b", "a"), ("b", "c")]
+    assert not read(tmp_path, "links", frame[:1].to_csv()).directed
+    with pytest.raises(InputError, match=r"line 3: .* 'perhaps' is neither"):
+        read(tmp_path, "links", frame.assign(**{column: [both_ways, "perhaps"]}).to_csv())
+
+
+def test_directions_as_booleans():
+    frame = pd.DataFrame({"source": ["a"], "target": ["b"], "directed": [False]})
+    assert not load_population(DataSettings(), graph=frame).directed
+
+
+@pytest.mark.parametrize("unit", ["s", "us", "ns"])
+def test_durations_are_an_order_and_no_dates(tmp_path, unit):
+    times = pd.to_timedelta(["12h", "4000D"]).as_unit(unit)
+    frame = pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"], "time": times})
+    for population in (
+        load_population(DataSettings(), graph=frame),
+        load_population(DataSettings(), graph=frame.set_axis(range(3), axis=1)),
+        read(tmp_path, "links", frame.to_parquet()),
+    ):
+        assert population.links.times.tolist() == [0.5, 4000]
+        assert "not dates" in notes(population)
+
+
+@pytest.mark.parametrize("number", ["{},0", "{},00", "{}.0", "{},000000"])
+def test_whole_ids_that_were_saved_with_decimals(tmp_path, number):
+    one, two, many = map(number.format, (1, 2, 1234))
+    assert pairs(read(tmp_path, "l", f"{one};{two}\n{two};{many}\n")) == [("1", "2"), ("2", "1234")]
+    text = f"user;mentions\n{one};{two}\n{two};\n"
+    assert pairs(read(tmp_path, "posts", text, "posts")) == [("1", "2")]
 
 
 def test_a_short_year_in_front_is_not_taken_for_a_day(tmp_path):

@@ -97,31 +97,31 @@ def test_pajek_sections(tmp_path, body):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('<graphml><graph>\n<node id="a"/>\n<edge sou', "line 3: the XML is cut short"),
+        ('<graphml><graph>\n<node id="a"/>\n<edge sou', "is cut short .* line 3"),
         (
             '<gexf><graph><node id="a"/>\n<edge source="a" target="b"/></graph></gexf>',
-            "line 2: the target 'b' is not one",
+            "at a → b: the target 'b' is not one",
         ),
         (
             '<gexf><graph><node id="a"/>\n<node id="a"/></graph></gexf>',
-            "line 2: the id 'a' is given to two",
+            "at a: the id 'a' is given to two",
         ),
         ("<graphml><graph/>\n<graph/></graphml>", "holds 2 graphs"),
         ("<graphml><graph/></graphml>", "no links"),
         ("<html></html>", "root <html>. Only GraphML and GEXF"),
-        ("graph [\nnode [ id 1 ]\nedge [ source", "line 3: the file is cut short"),
+        ("graph [\nnode [ id 1 ]\nedge [ source", "the GML is cut short"),
         (
             "graph [\nnode [ id 1 ]\nedge [ source 1 target 1 weight -1 ] ]",
-            "line 3: the weight '-1'",
+            "at 1 → 1: the weight '-1'",
         ),
-        ("graph [ # a [\nnode # b\n[ id 1 ]\nedge [ source ]\n]", "line 4: source is out of place"),
-        ('graph [ label "a\nb"\n"c" 1 ]', 'line 3: "c" is out of place'),
-        ("graph [ ]\n]\n", "line 2: ] is out of place"),
+        ("graph [ # a [\nnode # b\n[ id 1 ]\nedge [ source ]\n]", "the GML .* not valid"),
+        ('graph [ label "a\nb"\n"c" 1 ]', r'"c". at \(3, 1\)'),
+        ("graph [ ]\n]\n", r"']' at \(2, 1\)"),
         ("nodedef>name\na\nedgedef>node1,node2\na,b", "line 4: the target 'b' is not one"),
         ("nodedef>name,label\na,Lee, Ann", "line 2: .* too many cells"),
-        ("<graphml><graph>\n<hyperedge/></graph></graphml>", "line 2: a hyperedge"),
-        ('<?xml version="1.0" encoding="none"?><gexf/>', "line 1: the XML"),
-        ("*Vertices 2\n*Edges\n1 2\n2", "line 4: the target is empty"),
+        ("<graphml><graph>\n<hyperedge/></graph></graphml>", "a hyperedge"),
+        ('<?xml version="1.0" encoding="none"?><gexf/>', "not valid .* encoding"),
+        ("*Vertices 2\n*Edges\n1 2\n2", "line 4: the target '' is not one"),
         ("*Vertices 2\n*Edges\n1 3\n", "line 3: the target '3' is not one"),
         ("*Vertices 99999999999\n", "line 1: .* at most"),
     ],
@@ -142,6 +142,12 @@ def test_gml_keeps_repeated_edges_exponents_and_each_edges_direction(tmp_path):
     zoe, other = "Zoë #1e5", "graph ["
     expected = [(zoe, other, 2e-5), (zoe, other, 3), (zoe, other, 150), (other, zoe, 3)]
     assert events(read(tmp_path, "g", text)) == expected
+
+
+@pytest.mark.parametrize("opening", ["graph [", 'Creator "x"\r\ngraph\r\n[\r\n directed 0'])
+def test_an_arc_keeps_its_ends_in_an_undirected_gml_file(tmp_path, opening):
+    text = opening + " node [ id 1 ] node [ id 2 ] edge [ source 2 target 1 directed 1 ] ]"
+    assert pairs(read(tmp_path, "g", text)) == [("2", "1")]
 
 
 EVENTS = st.lists(

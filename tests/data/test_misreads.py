@@ -40,6 +40,14 @@ def saved(folder, **tables):
         ("posts", "user_id,author_id,mentions\n1,2,3\n", "user"),
         ("posts", "user_name,username,text\nIda,ida,@jon\n", "user"),
         ("posts", "author,screen_name,text\nIda Berg,ida,@jon\n", "user"),
+        ("posts", "author,screen_name,text\nIda,ida_b,@jon\nIda,ida_k,hi\n", "user"),
+        ("posts", "user,username,text\nIda,ida_b,@jon\nIda,ida_k,hi\n", "user"),
+        ("posts", "id,user,text,retweet\n71,ida,hi,\n72,jon,hi,71\n", "repost_of"),
+        ("posts", f"id,user,text,rt\n{2**60},ida,hi,0\n72,jon,hi,{2**60}\n", "repost_of"),
+        ("posts", "id,user,text,repost\n1,ida,hi,NA\n2,jon,hi,1\n3,kai,hi,2\n", "repost_of"),
+        ("posts", "id,user,text,retweeted\n1,ida,hi,\n2,jon,hi,ida\n", "repost_of_user"),
+        ("posts", "id,user,text,share_of\n1,ida,hi,\n2,jon,hi,1\n", "repost_of"),
+        ("posts", "id,user,text,shared_post_id\n1,ida,hi,\n2,jon,hi,1\n", "repost_of"),
         ("posts", "user,tweet,content\nida,@jon,@kai\n", "text"),
         ("posts", "user,text,rt_from_user\nida,hi,jon\n", "repost_of_user"),
         ("posts", "id,user,text,parent_retweet_id\n1,ida,hi,\n2,jon,hi,1\n", "repost_of"),
@@ -68,6 +76,11 @@ def test_a_role_can_go_without_a_column(tmp_path):
             "display names.* mentioned users have handles",
         ),
         ("user,text\nIda Berg,RT @jon_e: hi\n", "display names.* reposted users have handles"),
+        ("user,text\n田中,@suzuki_k\n鈴木,@tanaka1\n", "display names.* have handles"),
+        ("user,text\nИда,@jon_e\nЙон,hi\n", "display names.* have handles"),
+        ("user,text\nIda🌻,@jon_e\nJon(he/him),hi\n", "display names.* have handles"),
+        ("user_id,user_name,text\n501,田中,@suzuki_k\n", "by handles: 1 of 1"),
+        ("user_id,user_name,text\n501,Ida,@ida_k\n502,Ida,hi\n", "by handles: 1 of 1"),
         ("user,mentions\nIda Berg,jon_e\n", "display names.* mentioned users have handles"),
         ("user,repost_of_user\nida,Jon Ek\n", "handles.* reposted users have display names"),
         ("user,mentions\nida,502\njon,ida\n", "handles.* mentioned users have ids"),
@@ -82,6 +95,71 @@ def test_a_role_can_go_without_a_column(tmp_path):
 def test_two_kinds_of_name_never_make_two_users(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         posts(tmp_path, text)
+
+
+@pytest.mark.parametrize("column", ["text", "mentions"])
+def test_handles_may_be_in_any_script(tmp_path, column):
+    text = f"user,{column}\n田中,@鈴木\n鈴木,@kai @liv\n"
+    assert pairs(posts(tmp_path, text)) == [("田中", "鈴木"), ("鈴木", "kai"), ("鈴木", "liv")]
+
+
+def test_handles_in_any_script_find_their_ids(tmp_path):
+    text = "user_id,screen_name,text\n501,田中,@鈴木\n502,鈴木,@佐藤\n"
+    assert pairs(posts(tmp_path, text)) == [("501", "502"), ("502", "@佐藤")]
+
+
+def test_the_notes_show_how_few_of_the_mentioned_are_authors(tmp_path):
+    population = posts(tmp_path, "user,text\nIda,@jon_e\nJon,@ida_b\n")
+    assert "0 of 2 mentioned users are authors too" in notes(population)
+
+
+@pytest.mark.parametrize("parent", ["parent_id", "referenced_tweet_id", "repost_of"])
+@pytest.mark.parametrize(
+    ("column", "post", "repost", "reply"),
+    [
+        ("type", "post", "share", "comment"),
+        ("kind", "status", "Boost", "answer"),
+        ("action", "tweet", "reblogged", "reply"),
+        ("is_share", "0", "1", "0"),
+    ],
+)
+def test_a_parent_is_reposted_only_by_a_repost(tmp_path, parent, column, post, repost, reply):
+    text = f"id,user,hashtags,{parent},{column}\n1,ida,a,,{post}\n"
+    text += f"2,jon,,1,{repost}\n3,kai,b,1,{reply}\n"
+    assert originals(posts(tmp_path, text)) == [("ida", "a", "jon"), ("kai", "b", "")]
+
+
+def test_a_parent_alone_may_be_answered_and_is_not_used(tmp_path):
+    population = posts(tmp_path, "id,user,mentions,parent_id\n1,ida,jon,\n2,jon,,1\n")
+    assert originals(population) == [("ida", "", ""), ("jon", "", "")]
+    assert "'parent_id' is not used" in notes(population)
+
+
+@pytest.mark.parametrize("nothing", ["No {}", "no {} found", "NO_{}", "None", "none", "Not found"])
+def test_a_phrase_for_nothing_is_no_list(tmp_path, nothing):
+    tags, users = nothing.format("hashtags"), nothing.format("mentions")
+    text = f"user,hashtags,mentions\nida,no rain,jon\njon,{tags},{users}\n"
+    population = posts(tmp_path, text)
+    assert (list(population.corpus.hashtags), pairs(population)) == (
+        ["no", "rain"],
+        [("ida", "jon")],
+    )
+
+
+@pytest.mark.parametrize("error", ["#NAME?", "#VALUE!", "#¿NOMBRE?"])
+@pytest.mark.parametrize("column", ["mentions", "hashtags", "repost_of_user"])
+def test_a_spreadsheets_error_is_lost_data(tmp_path, column, error):
+    text = f"user,text,{column}\nida,@jon,\njon,@ida,\nkai,hi,{error}\n"
+    with pytest.raises(InputError, match=f"{column} .* spreadsheet's error.* data.allow_loss"):
+        posts(tmp_path, text)
+    population = posts(tmp_path, text, allow_loss=True)
+    assert (len(population.labels), len(population.corpus.hashtags)) == (3, 0)
+
+
+def test_a_text_that_a_spreadsheet_lost_is_counted_and_has_no_hashtag(tmp_path):
+    population = posts(tmp_path, "user,text\nida,@jon\njon,#NAME?\n")
+    assert not len(population.corpus.hashtags)
+    assert "spreadsheet's error, left empty: 1" in notes(population)
 
 
 def test_an_edge_list_has_one_kind_of_name(tmp_path):

@@ -52,13 +52,41 @@ def test_an_adjacency_matrix(tmp_path_factory, weights, names, style, is_shuffle
 @pytest.mark.parametrize(
     "text",
     [
-        "1,2,3\n0,1,0\n0,0,1\n0,0,0\n",
         '"","V1","V2","V3"\n"1",0,1,0\n"2",0,0,1\n"3",0,0,0\n',
         "X1 X2 X3\n1 FALSE TRUE FALSE\n2 FALSE FALSE TRUE\n3 FALSE FALSE FALSE\n",
     ],
 )
 def test_a_matrix_as_r_and_pandas_name_it(tmp_path, text):
     assert events(read(tmp_path, "m.csv", text)) == [("1", "2", 1), ("2", "3", 1)]
+
+
+@given(WEIGHTS)
+def test_a_matrix_in_a_workbook(tmp_path_factory, weights):
+    names, path = list("klmnopq")[: len(weights)], tmp_path_factory.getbasetemp() / "matrix.xlsx"
+    pd.DataFrame(weights, names, names).replace(0, None).to_excel(path, startrow=2, startcol=1)
+    assert events(load_population(DataSettings(edges=path))) == entries(weights, names)
+
+
+@pytest.mark.parametrize("first_id", [0, 1, 10**8, 10**17])
+@pytest.mark.parametrize("degree", [2, 3])
+@pytest.mark.parametrize("size", [10, 1000])
+def test_an_adjacency_list_of_equal_rows_is_no_edge_list(tmp_path, first_id, degree, size):
+    random = np.random.default_rng(size)
+    rows = [
+        (np.append(0, 1 + random.permutation(size - 1)[:degree]) + u) % size for u in range(size)
+    ]
+    text = pd.DataFrame(np.array(rows) + first_id).to_csv(header=False, index=False)
+    with pytest.raises(InputError, match=r"adjacency list.* data\.third_column"):
+        read(tmp_path, "links", text)
+    assert len(read(tmp_path, "links", text, third_column="ignore").links) == size
+
+
+@pytest.mark.parametrize("size", [3, 10, 30, 1000])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_weighted_tree_is_no_adjacency_list(tmp_path, size, seed):
+    random = np.random.default_rng(seed)
+    text = "".join(f"{u} {random.integers(u)} {random.integers(1, 6)}\n" for u in range(1, size))
+    assert len(read(tmp_path, "links", text).links) == size - 1
 
 
 def test_a_typed_matrix_with_a_title_gaps_and_a_user_without_links(tmp_path):
@@ -250,6 +278,9 @@ def test_sorted_users_with_weights_are_not_taken_for_times(tmp_path, first_id, s
         ("%%MatrixMarket matrix array real general\n2 2\n0\n1\n1\n0\n", "dense.*not read"),
         ("0 1 1\n1 0 1\n1 1 0\n", "matrix without names"),
         ("0.0,1.0,1.0,0.0\n1.0,0.0,1.0,0.0\n1.0,1.0,0.0,1.0\n0,0,1,0\n", "matrix without names"),
+        ("1,2,3\n0,1,0\n0,0,1\n0,0,0\n", "matrix without names"),
+        ("a,b,c\n0,1,0\n0,0,1\n0,0,0\n", "matrix without names"),
+        ("kim lu mo\nlu mo kim\n", "adjacency list"),
         ("5 6 7 8\n6 7\n7 8 5\n8\n", "adjacency list"),
         ("kim,lu\nlu,mo,nia,kim\nmo,kim,lu\n", "adjacency list"),
         ("DL N=2\nFORMAT = FULLMATRIX\nDATA:\n0 1\n1 0\n", "UCINET"),

@@ -15,6 +15,7 @@ from simulator.data.tabular.times import times_or_nan
 
 _FIRST_THREE = ("source", "target", "third")
 _SAMPLE = 10_000
+_ADJACENCY = "If this is an adjacency list, which is not read, give each link its own row."
 _IF_NOT = 'If not, set data.third_column to "weight", "time" or "ignore".'
 
 
@@ -25,11 +26,11 @@ def name_further_columns(table: Table, settings: DataSettings, fourth_is_time: b
         # Gephi writes such columns even when they are empty.
         if column in columns and _is_empty(columns[column]):
             del columns[column]
-    _name_timesets(table, settings)
+    _name_timesets(table)
     if "third" in columns:
         kind = settings.third_column
         if kind == "auto":
-            _refuse_users_last(table, settings)
+            _refuse_users_last(table)
         if kind == "auto" and str(columns["third"][0]).startswith("{"):
             # NetworkX writes a link's attributes as Python does.
             found = pc.extract_regex(
@@ -37,7 +38,7 @@ def name_further_columns(table: Table, settings: DataSettings, fourth_is_time: b
             )
             columns["third"], kind = pc.struct_field(found, "weight").fill_null("1"), "weight"
         elif kind == "auto":
-            kind = "time" if _holds_times(table, "third", settings) else "weight"
+            kind = "time" if _holds_times(table, "third") else "weight"
             if (
                 kind == "weight"
                 and pc.all(pc.match_substring_regex(_opening(table, "third"), r"^\s*\pL")).as_py()
@@ -45,29 +46,27 @@ def name_further_columns(table: Table, settings: DataSettings, fourth_is_time: b
                 raise table.fault(
                     0,
                     f"the third column ('{columns['third'][0]}') is neither a weight nor a time. "
-                    'To skip it, set data.third_column = "ignore".',
+                    f'To skip it, set data.third_column = "ignore". {_ADJACENCY}',
                 )
         _rename(table, "third", kind)
     if "fourth" in columns:
         # KONECT has a time there, and RELISON a link's type.
-        is_time = fourth_is_time or _holds_times(table, "fourth", settings)
+        is_time = fourth_is_time or _holds_times(table, "fourth")
         _rename(table, "fourth", "time" if is_time and "timestamp" not in columns else "ignore")
 
 
-def _name_timesets(table: Table, settings: DataSettings) -> None:
+def _name_timesets(table: Table) -> None:
     """Gephi's sets of times and plain times are told apart by their cells, not their header."""
     columns = table.columns
     if "timestamp" in columns and holds_timesets(columns["timestamp"]):
         columns["timeset"] = columns.pop("timestamp")
     elif "timeset" in columns and not holds_timesets(columns["timeset"]):
-        is_time = "timestamp" not in columns and _holds_times(table, "timeset", settings)
+        is_time = "timestamp" not in columns and _holds_times(table, "timeset")
         _rename(table, "timeset", "time" if is_time else "ignore")
 
 
-def _refuse_users_last(table: Table, settings: DataSettings) -> None:
+def _refuse_users_last(table: Table) -> None:
     """In SocioPatterns' `t i j`, Cytoscape's `i pp j` or pandas' `row i j`, a user is third."""
-    if any(pa.types.is_nested(table.columns[key].type) for key in _FIRST_THREE):
-        return
     opening = {key: table.columns[key][:_SAMPLE].cast(TEXT) for key in _FIRST_THREE}
     sample = replace(table, columns=opening)
     first, second, third = (set(sample.columns[key].unique().to_pylist()) for key in _FIRST_THREE)
@@ -78,25 +77,36 @@ def _refuse_users_last(table: Table, settings: DataSettings) -> None:
             f"If so, set data.columns = {{ source = 1, target = 3 }}. {_IF_NOT}",
         )
     before, after = (len(second & other) / len(second | other) for other in (first, third))
-    if before and after <= 2 * before:
-        return
-    if _holds_times(sample, "source", settings):
-        is_clock = after > 0 or not _holds_times(sample, "target", settings)
-    else:
-        # Seconds since a study began only rise, and its sensors report every 20 or more.
-        gaps = np.diff(times_or_nan(sample, "source", settings.day_first))
-        is_regular = gaps.any() and (gaps % 20 == 0).all()
-        is_long = (
-            len(first) > (3 if first == set(map(str, range(len(sample)))) else 20) and after > 0.5
-        )
-        is_clock = bool(after and (gaps >= 0).all() and (is_regular or is_long))
-    if is_clock:
+    if (not before or after > 2 * before) and _is_clock(sample, first, after):
         raise table.fault(
             0,
             "the first column looks like times or row numbers, not users. If so, set data.columns "
             "= { timestamp = 1, source = 2, target = 3 }, leaving out timestamp for row numbers, "
             f"and for contacts data.directed = false. {_IF_NOT}",
         )
+    if len(first) == len(sample) and _lists_neighbours(sample, first | second):
+        raise table.fault(0, f"the third column seems to hold users. {_ADJACENCY} {_IF_NOT}")
+
+
+def _is_clock(sample: Table, first: set[str], overlap: float) -> bool:
+    """Of the first column. `overlap` is that of the next two."""
+    if _holds_times(sample, "source"):
+        return overlap > 0 or not _holds_times(sample, "target")
+    # Seconds since a study began only rise, and its sensors report every 20 or more.
+    gaps = np.diff(times_or_nan(sample, "source"))
+    is_regular = gaps.any() and (gaps % 20 == 0).all()
+    is_long = len(first) > (3 if first == set(map(str, range(len(sample)))) else 20)
+    return bool(overlap and (gaps >= 0).all() and (is_regular or (is_long and overlap > 0.5)))
+
+
+def _lists_neighbours(sample: Table, users: set[str]) -> bool:
+    """Weights are small, so they pass for a few of the users, and some for their own row's."""
+    cells = [sample.columns[key].to_pylist() for key in _FIRST_THREE]
+    seconds, thirds = set(cells[1]), set(cells[2])
+    known = thirds & users
+    is_spread = len(known) > max(4, len(seconds) / 2) or all(len(str(id_)) > 3 for id_ in known)
+    are_others = all(len(set(row)) == len(row) for row in zip(*cells, strict=True))
+    return 2 * len(known) > len(thirds) and is_spread and are_others
 
 
 def _opening(table: Table, column: str) -> pa.ChunkedArray:
@@ -111,12 +121,14 @@ def _is_empty(values: pa.ChunkedArray) -> bool:
     )
 
 
-def _holds_times(table: Table, column: str, settings: DataSettings) -> bool:
+def _holds_times(table: Table, column: str) -> bool:
     """Whether all the values that can be read are dates or at least 10⁸."""
+    if pa.types.is_temporal(table.columns[column].type):
+        return True
     # A spreadsheet may have put thousands marks in a Unix time.
     if re.fullmatch(r"1([,.'\s]\d{3}){3}", str(table.columns[column][0])):
         return True
-    times = times_or_nan(table, column, settings.day_first)
+    times = times_or_nan(table, column)
     if np.isnan(times).all():
         return False
     are_written = re.search(

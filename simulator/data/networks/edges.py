@@ -6,20 +6,33 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from recommenders import InputError, Links
 from recommenders.kernels.compiled import Array, side_by_side
 from simulator.data.networks.columns import name_further_columns
 from simulator.data.networks.lifetimes import events_of_timesets, never_removed, times_or_earliest
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import Ids, kind_of, number_together, read_ids, where
+from simulator.data.tabular.ids import (
+    FALSE,
+    TRUE,
+    Ids,
+    among,
+    kind_of,
+    number_together,
+    read_ids,
+)
 from simulator.data.tabular.numbers import read_numbers
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import read_times
 
 TWO_MODE = "the network is bipartite: its links join two kinds of node, not users with users."
-_DIRECTIONS = ["directed", "undirected", "mutual"]
+_DIRECTIONS = [
+    ("directed", f"directed|{TRUE}", f"undirected|mutual|{FALSE}"),
+    ("undirected", FALSE, TRUE),
+    ("type", "directed", "undirected|mutual"),
+    ("direction", "directed", "undirected|mutual"),
+]
+"""A column, its words for a link that goes one way, and those for one that goes both."""
 _PARTS = re.compile(r"[^\s,;|]+")
 _SAMPLE = 1000
 _FEW = 3
@@ -93,9 +106,9 @@ def network_of(
     sources, targets = ends or _ends(table, settings)
     network = Network(table, sources, targets, None, None, _mutual(table))
     if "timestamp" in table.columns and ends:
-        network.times = times_or_earliest(table, settings.day_first)
+        network.times = times_or_earliest(table)
     elif "timestamp" in table.columns:
-        network.times = read_times(table, "timestamp", settings.day_first)
+        network.times = read_times(table, "timestamp")
     if "weight" in table.columns:
         network.weights = read_numbers(table, "weight")
         table.refuse(~np.isfinite(network.weights), "weight", "is not a number.")
@@ -106,7 +119,7 @@ def network_of(
         return replace(network, weights=None)[kept]
     kept = _positive(network, settings)
     if "timeset" in table.columns:
-        rows, times = events_of_timesets(table, settings.day_first, last_time)
+        rows, times = events_of_timesets(table, last_time)
         network, kept = network[rows], kept[rows]
         if network.times is None:
             network.times = times
@@ -130,13 +143,13 @@ def _ends(table: Table, settings: DataSettings) -> tuple[Ids, Ids]:
         if (
             len(set(kinds)) > 1
             and "ids" in kinds
-            and pc.is_in(sources.names, targets.names).true_count == 0
+            and among(sources.names, targets.names).sum() == 0
         ):
             raise InputError(
                 f"{table.source}: the sources have {kinds[0]}, but the targets have {kinds[1]}. "
                 "Choose columns of one kind under [data.columns], or set data.whole_ids to true."
             )
-    if table.separator and not table.has_header and not sources.name(0).isdecimal():
+    if table.separator and not table.has_header:
         table.note(
             f"no header, so the first link is from '{sources.name(0)}' to '{targets.name(0)}'."
         )
@@ -149,7 +162,7 @@ def _refuse_lists(table: Table, column: str, ids: Ids, others: Ids) -> None:
     several = {name: parts[0] for name in names if len(parts := _PARTS.findall(name)) > 1}
     if not several or any(len(_PARTS.findall(name)) > 1 for name in plain):
         return
-    known = where(pc.is_in(pa.array(several.values(), TEXT), others.names))
+    known = among(pa.array(several.values(), TEXT), others.names)
     lists = [
         name
         for name, is_known in zip(several, known, strict=True)
@@ -169,8 +182,7 @@ def _positive(network: Network, settings: DataSettings) -> Array:
     if network.weights is not None:
         against["weight"] = network.weights <= 0
     if "sign" in table.columns:
-        signs = table.columns["sign"].cast(TEXT)
-        against["sign"] = where(pc.match_substring_regex(signs, r"(?i)^\s*([-−]|neg|0$)"))
+        against["sign"] = read_ids(table, "sign").matching("[-−].*|neg.*|0")
     kept = np.ones(len(network.sources), bool)
     for column, rows in against.items():
         if not settings.positive_only:
@@ -196,12 +208,14 @@ def _check_matrix_market(table: Table) -> None:
 
 
 def _mutual(table: Table) -> Array:
-    """What Gephi's column `Type` says, or the comments of KONECT, SNAP or Matrix Market."""
-    kind = read_ids(table, "type")
-    words = np.array(pc.utf8_lower(kind.names).to_pylist(), str)
-    if np.isin(words, _DIRECTIONS).any():
-        unclear = kind.flagged(~np.isin(words, _DIRECTIONS))
-        table.refuse(unclear, "type", "is neither Directed nor Undirected.")
-        return kind.flagged(words != "directed")
+    """What a column like Gephi's `Type` says, or the comments of KONECT, SNAP or Matrix Market."""
+    for column, one_way, both_ways in _DIRECTIONS:
+        words = read_ids(table, column)
+        directed, mutual = words.matching(one_way), words.matching(both_ways)
+        # `type` may as well be that of an interaction.
+        if (directed | mutual).any() or (column.endswith("directed") and len(words.names)):
+            unclear = (words.codes >= 0) & ~directed & ~mutual
+            table.refuse(unclear, column, "is neither Directed nor Undirected.")
+            return mutual
     said = r"% *sym\b|[#%] *undirected\b|%+ *MatrixMarket.*\ssymmetric"
     return np.array(any(re.match(said, line, re.IGNORECASE) for line in table.comments))

@@ -1,66 +1,66 @@
-"""GraphML, GEXF, GML, Pajek and GDF: each becomes a table of nodes and a table of edges.
+"""GraphML, GEXF, GML, Pajek and GDF: each becomes a list of nodes and a list of edges.
 
-NetworkX's readers are not enough. In XML they refuse mixed directions and lose GEXF 1.3's times.
-In GML they refuse repeated edges, Netzschleuder's `_pos` and igraph's `NaN`, and read 1e-05 as 1.
-In Pajek they take edges after arcs for arcs, and merge the nodes that share a label.
+NetworkX parses GML. Its other readers lose data without a word: GEXF's intervals and moments,
+GraphML's edges of one id, and in Pajek the lists of arcs, the edges among arcs and the vertices of
+one label.
 """
 
-import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
-from itertools import chain
-from pathlib import Path
-from typing import Any
-from xml.etree.ElementTree import Element, ParseError, XMLPullParser
-
-import pandas as pd
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element, iterparse
 
 from recommenders import InputError
-from simulator.data.files import decoded, fault_at, opened, read_bytes
+from simulator.data.files import DataFile, fault_at, opened
 from simulator.data.networks.edges import TWO_MODE
 
 MOST_VERTICES = 10_000_000
 
-Record = tuple[int, dict[Any, Any]]
-"""A node's or an edge's line in the file, or else 0, and its values."""
-
-_OWN_COLUMNS = {"node": ("id",), "edge": ("source", "target", "directed")}
 _GEXF_TIMES = ("start", "startopen", "end", "endopen", "timestamp", "timestamps", "intervals")
-# A key with its value, or else a comment, a closing bracket or something stray.
-_GML_ENTRY = re.compile(
-    r'\s*+(?:([^\s\[\]"#][^\s\[\]"]*+)\s*+(?:#.*\s*)*+("[^"]*"?|\[|[^\s\[\]"]+)|#.*|(\]|\S+))'
-)
+_NO_ATTRIBUTES = {"id", "source", "target", "type", *_GEXF_TIMES}
+_GML_PAIR = re.compile(r'#.*|_*(\w[^\s\[\]"]*+)\s++("[^"]*"|[^\s\[\]"#]+)')
 _GDF_CELL = re.compile(r"""\s*(?:"(.*?)"|'(.*?)'|([^,]*?))\s*,""")
+
+
+class Record(NamedTuple):
+    """A node or an edge."""
+
+    ids: tuple[Any, ...]
+    """A node's id, or an edge's source and target."""
+    values: dict[Any, Any]
+    """An edge may say there whether it is `directed`."""
+    line: int | None = None
 
 
 @dataclass
 class GraphFile:
-    """A node has an `id`. An edge has a `source`, a `target`, and may say if it is `directed`."""
-
-    nodes: pd.DataFrame
-    edges: pd.DataFrame
-    directed: bool = False
-    """Of the edges that do not say."""
+    nodes: list[Record] = field(default_factory=list)
+    edges: list[Record] = field(default_factory=list)
+    directed: str = "false"
+    """Of the edges that do not say, in the file's own word."""
     labelled: bool = False
     """Whether the format's ids are only for its own use, and labels name the nodes."""
     last_time: str = ""
 
 
-def frame_of(records: list[Record]) -> pd.DataFrame:
-    lines = [line for line, _ in records]
-    return pd.DataFrame([values for _, values in records], lines, dtype=object)
+def records_of(graph: Any) -> tuple[list[Record], list[Record]]:
+    """A NetworkX graph's nodes and edges."""
+    nodes = [Record((node,), values) for node, values in graph.nodes(data=True)]
+    return nodes, [Record((u, v), values) for u, v, values in graph.edges(data=True)]
 
 
-def read_xml(path: Path) -> GraphFile:
+def read_xml(file: DataFile) -> GraphFile:
     """GraphML and GEXF differ in how they spell attributes and direction, and in little else."""
-    records: dict[str, list[Record]] = {"node": [], "edge": []}
+    path, read = file.path, GraphFile()
+    records = {"node": read.nodes, "edge": read.edges}
     titles: dict[str, dict[str | None, str]] = {"node": {}, "edge": {}}
     defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
-    for line, tag, element in _elements(path):
+    for tag, element in _elements(file):
         if tag in records:
-            records[tag].append((line, defaults[tag] | _values(element, tag, titles[tag])))
+            ids = map(element.get, ["id"] if tag == "node" else ["source", "target"])
+            values = defaults[tag] | _values(element, tag, titles[tag])
+            records[tag].append(Record(tuple(ids), values))
             element.clear()
         elif tag in ("key", "attributes"):
             owner = element.get("for", element.get("class", "all"))
@@ -71,52 +71,35 @@ def read_xml(path: Path) -> GraphFile:
                     if default := key.findtext("{*}default"):
                         defaults[kind][title] = default
         elif tag == "hyperedge":
-            raise fault_at(path, line, "a hyperedge is no link between two users.")
+            raise InputError(f"{path} has a hyperedge, which is no link between two users.")
     graphs = element.findall("{*}graph")
     if tag not in ("graphml", "gexf"):
         raise InputError(f"{path} is XML with the root <{tag}>. Only GraphML and GEXF are read.")
     if len(graphs) != 1:
         raise InputError(f"{path} holds {len(graphs)} graphs. It must hold one.")
     graph, unsaid = graphs[0], "undirected" if tag == "gexf" else "directed"
-    direction = graph.get("edgedefault", graph.get("defaultedgetype", unsaid))
-    nodes, edges = map(frame_of, records.values())
-    return GraphFile(nodes, edges, direction.lower() == "directed", False, graph.get("end", ""))
+    read.directed = graph.get("edgedefault", graph.get("defaultedgetype", unsaid))
+    read.last_time = graph.get("end", "")
+    return read
 
 
-def _elements(path: Path) -> Iterator[tuple[int, str, Element]]:
-    """Each element as it closes, and so the root last, with its line and its tag."""
-    parser: Any = XMLPullParser()
-    line = 1
-    with opened(path) as stream:
-        try:
-            for text in chain(iter(partial(stream.readline, 1 << 16), b""), [b""]):
-                if text:
-                    parser.feed(text)
-                else:
-                    parser.close()
-                for *_, element in parser.read_events():
-                    yield line, element.tag.rpartition("}")[2], element
-                line += text.endswith(b"\n")
-        except (ParseError, LookupError, ValueError) as error:
-            raise fault_at(path, line, f"the XML is cut short or not valid ({error}).") from None
+def _elements(file: DataFile) -> Iterator[tuple[str, Element]]:
+    """Each as it closes, and so the root last."""
+    with opened(file.path) as stream:
+        yield from ((element.tag.rpartition("}")[2], element) for _, element in iterparse(stream))
 
 
 def _values(element: Element, kind: str, titles: dict[str | None, str]) -> dict[str, Any]:
-    values: dict[str, Any] = dict(element.attrib)
-    spells = []
-    if kind == "edge":
-        values.pop("id", None)
-        if "type" in values:
-            values["directed"] = values.pop("type")
-        if times := {key: values.pop(key) for key in _GEXF_TIMES if key in values}:
-            spells.append(_timeset(times))
+    own = element.attrib
+    values: dict[str, Any] = {key: own[key] for key in own if key not in _NO_ATTRIBUTES}
+    spells = [_timeset(own)] if kind == "edge" and own.keys() & _GEXF_TIMES else []
+    if "type" in own:
+        values["directed"] = own["type"]
     for part in element.iter():
         tag = part.tag.rpartition("}")[2]
         if tag in ("data", "attvalue"):
             key = part.get("key") or part.get("for") or part.get("id", "")
-            title = titles.get(key, key)
-            title += " attribute" * (title in _OWN_COLUMNS[kind])
-            values[title] = part.get("value", part.text)
+            values[titles.get(key, key)] = part.get("value", part.text)
         elif tag in ("spell", "slice"):
             spells.append(_timeset(part.attrib))
     return values | {"start": ";".join(spells)} if spells else values
@@ -130,51 +113,41 @@ def _timeset(times: dict[str, str]) -> str:
     return times.get("intervals") or f"[{start},{end}]"
 
 
-def read_gml(path: Path) -> GraphFile:
-    text, directed = decoded(read_bytes(path), path).rstrip(), False
-    records: dict[str, list[Record]] = {"node": [], "edge": []}
-    blocks: list[tuple[str, int, dict[str, Any]]] = [("", 1, {})]
-    line, counted = 1, 0
-    for entry in _GML_ENTRY.finditer(text):
-        key, value, mark = entry.groups()
-        if value == "[":
-            line, counted = line + text.count("\n", counted, entry.end()), entry.end()
-            blocks.append((key.lower(), line, {}))
-        elif value:
-            blocks[-1][2][key] = _unescaped(value.strip('"')) if value[0] == '"' else value
-        elif mark == "]" and len(blocks) > 1:
-            kind, first_line, values = blocks.pop()
-            if len(blocks) == 2 and kind in records:
-                records[kind].append((first_line, values))
-            elif len(blocks) == 1 and kind == "graph":
-                directed = values.get("directed", "0") != "0"
-        elif mark and (entry.end() < len(text) or len(blocks) == 1):
-            line += text.count("\n", counted, entry.end())
-            raise fault_at(path, line, f"{mark[:40]} is out of place in GML.")
-    if len(blocks) > 1:
-        line += text.count("\n", counted)
-        raise fault_at(path, line, f"the file is cut short, inside `{blocks[-1][0]} [`.")
-    return GraphFile(frame_of(records["node"]), frame_of(records["edge"]), directed, labelled=True)
+def read_gml(file: DataFile) -> GraphFile:
+    import networkx as nx
+
+    # As a directed multigraph, it keeps repeated edges and the order of their ends.
+    text = _GML_PAIR.sub(_as_gml_text, file.data.decode())
+    text = re.sub(r"(?im)^\s*graph(\s*)\[", r"graph\1[ multigraph 1 directed 1 ", text, count=1)
+    try:
+        graph = nx.parse_gml(text, label=None)
+    except (nx.NetworkXError, AttributeError, TypeError) as error:
+        raise InputError(f"{file.path}: the GML is cut short or not valid ({error}).") from None
+    return GraphFile(*records_of(graph), graph.graph.get("is_directed", "0"), labelled=True)
 
 
-def _unescaped(text: str) -> str:
-    """Only whole entities: `&copy=1` in an address is not one."""
-    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
+def _as_gml_text(pair: re.Match[str]) -> str:
+    """Every value in quotes. NetworkX would read 1e-05 as 1, and refuse `NaN` and `_pos`."""
+    key, value = pair.groups()
+    if not key:
+        return ""
+    value, breaks = value.strip('"').replace("\n", " "), "\n" * pair[0].count("\n")
+    return f'{"is_directed" if key == "directed" else key} "{value}"{breaks}'
 
 
-def _lines(path: Path, comment: str) -> Iterator[tuple[int, str]]:
-    for line, text in enumerate(re.split(r"\r\n?|\n", decoded(read_bytes(path), path)), 1):
+def _lines(file: DataFile, comment: str) -> Iterator[tuple[int, str]]:
+    for line, text in enumerate(map(bytes.decode, file.data.splitlines()), 1):
         if text.strip() and not text.lstrip().startswith(comment):
             yield line, text.strip()
 
 
-def read_pajek(path: Path) -> GraphFile:
+def read_pajek(file: DataFile) -> GraphFile:
     section, size, row = "", 0, 0
     vertices: dict[str, Record] = {}
     edges: list[Record] = []
-    for line, text in _lines(path, "%"):
+    for line, text in _lines(file, "%"):
         cells = [inner or bare for inner, bare in re.findall(r'"([^"]*)"|(\S+)', text)]
-        edge = {"source": cells[0], "directed": not section.startswith("*edges")}
+        edge = {"directed": not section.startswith("*edges")}
         if text.startswith("*"):
             # A project file goes on with other networks, and with what was computed from them.
             is_next = cells[0].lower() in ("*partition", "*vector", "*network")
@@ -182,38 +155,38 @@ def read_pajek(path: Path) -> GraphFile:
                 break
             section, row = cells[0].lower(), 0
             if section == "*vertices":
-                size = _vertex_count(cells[1:], path, line)
+                size = _vertex_count(cells[1:], file, line)
         elif section == "*vertices":
-            vertices[cells[0]] = line, dict(zip(("id", "label"), cells, strict=False))
+            vertices[cells[0]] = Record((cells[0],), {"label": (*cells, "")[1]}, line)
         elif section in ("*arcs", "*edges"):
-            edges.append((line, edge | _pajek_edge(cells, text)))
+            edges.append(Record((*cells, "")[:2], edge | _pajek_values(cells, text), line))
         elif section in ("*arcslist", "*edgeslist"):
-            edges += [(line, edge | {"target": target}) for target in cells[1:]]
+            edges += [Record((cells[0], target), edge, line) for target in cells[1:]]
         elif section == "*matrix" and len(cells) == size:
             row += 1
             edges += [
-                (line, edge | {"source": str(row), "target": str(place), "weight": weight})
+                Record((str(row), str(place)), edge | {"weight": weight}, line)
                 for place, weight in enumerate(cells, 1)
                 if weight.strip("0.")
             ]
         else:
-            raise fault_at(path, line, f"this row does not fit the section {section}.")
-    nodes = [vertices.get(key, (1, {"id": key})) for key in map(str, range(1, size + 1))]
-    return GraphFile(frame_of(nodes), frame_of(edges), labelled=True)
+            raise fault_at(file.path, line, f"this row does not fit the section {section}.")
+    nodes = [vertices.get(key, Record((key,), {})) for key in map(str, range(1, size + 1))]
+    return GraphFile(nodes, edges, labelled=True)
 
 
-def _vertex_count(counts: list[str], path: Path, line: int) -> int:
+def _vertex_count(counts: list[str], file: DataFile, line: int) -> int:
     """A second count is that of the first of two kinds of vertex."""
     if not counts or not counts[0].isdecimal() or int(counts[0]) > MOST_VERTICES:
-        raise fault_at(path, line, f"*Vertices must count at most {MOST_VERTICES:,}.")
+        raise fault_at(file.path, line, f"*Vertices must count at most {MOST_VERTICES:,}.")
     if counts[1:] and counts[1].isdecimal() and 0 < int(counts[1]) < int(counts[0]):
-        raise fault_at(path, line, TWO_MODE)
+        raise fault_at(file.path, line, TWO_MODE)
     return int(counts[0])
 
 
-def _pajek_edge(cells: list[str], text: str) -> dict[str, Any]:
+def _pajek_values(cells: list[str], text: str) -> dict[str, Any]:
     """A weight, drawing options like `c Blue`, and times like `[1-3,7,9-*]` may each follow."""
-    edge = {"target": cells[1] if cells[1:] else None}
+    edge = {}
     if cells[2:] and not cells[2].isalpha() and not cells[2].startswith("["):
         edge["weight"] = cells[2]
     if times := re.search(r'\[([-\d*, ]+)\](?=[^"]*(?:"[^"]*"[^"]*)*$)', text):
@@ -222,31 +195,29 @@ def _pajek_edge(cells: list[str], text: str) -> dict[str, Any]:
     return edge
 
 
-def read_gdf(path: Path) -> GraphFile:
-    """Two tables, in which a cell may be in either kind of quotes."""
-    records: dict[str, list[Record]] = {"node": [], "edge": []}
-    kind, defaults = "", {}
-    for line, text in _lines(path, "# "):
+def read_gdf(file: DataFile) -> GraphFile:
+    """Two tables with their ids first, in which a cell may be in either kind of quotes."""
+    read = GraphFile()
+    records, ids, columns = read.nodes, 0, []
+    for line, text in _lines(file, "# "):
         if header := re.match(r"(?i)(node|edge)def>(.*)", text):
-            kind = header[1].lower()
-            defaults = _gdf_columns(header[2], _OWN_COLUMNS[kind][:2])
-        elif kind:
-            cells = ["".join(cell) for cell in _GDF_CELL.findall(text + ",")]
-            if any(cells[len(defaults) :]):
-                raise fault_at(path, line, "this row has too many cells. Does one need quotes?")
-            given = {name: cell for name, cell in zip(defaults, cells, strict=False) if cell}
-            records[kind].append((line, defaults | given))
-    return GraphFile(frame_of(records["node"]), frame_of(records["edge"]))
+            records, ids = (read.nodes, 1) if header[1].lower() == "node" else (read.edges, 2)
+            columns = [_gdf_column(cell) for cell in header[2].split(",")[ids:]]
+        elif ids:
+            cells = ["".join(cell) for cell in _GDF_CELL.findall(text + "," * (ids + len(columns)))]
+            if any(cells[ids + len(columns) :]):
+                raise fault_at(
+                    file.path, line, "this row has too many cells. Does one need quotes?"
+                )
+            given = zip(columns, cells[ids:], strict=False)
+            values = {name: cell or default for (name, default), cell in given}
+            records.append(Record(tuple(cells[:ids]), values, line))
+    return read
 
 
-def _gdf_columns(header: str, ids: tuple[str, ...]) -> dict[str, str | None]:
-    """Each column's default, from cells like `weight DOUBLE default 1`. The ids come first."""
-    columns: dict[str, str | None] = dict.fromkeys(ids)
-    for cell in header.split(",")[len(ids) :]:
-        declared, *default = re.split(r"(?i)\s+default\s+", cell.strip())
-        name = declared.rsplit(" ", 1)[0].strip("'\" ")
-        name = name.lower() if name.lower() in ("label", "directed") else name
-        while name in columns:
-            name += " attribute"
-        columns[name] = default[0].strip("'\"") if default else None
-    return columns
+def _gdf_column(cell: str) -> tuple[str, str | None]:
+    """Its name and default, from a cell like `weight DOUBLE default 1`."""
+    declared, *default = re.split(r"(?i)\s+default\s+", cell.strip())
+    name = declared.rsplit(" ", 1)[0].strip("'\" ")
+    name = name.lower() if name.lower() == "label" else name
+    return name, default[0].strip("'\"") if default else None

@@ -1,6 +1,7 @@
 """Links that come and go. Those that have gone are dropped, and the rest keep their times."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,14 +16,14 @@ _BRACKETS = re.compile(r"[\[(]([^\])]*)[\])]")
 _NO_TIME = r"(?i)<empty>|[-+]?inf(inity)?|"
 
 
-def times_or_earliest(table: Table, day_first: bool | None) -> Array | None:
+def times_or_earliest(table: Table) -> Array | None:
     """A link without a time was there from the first."""
     cells = table.columns["timestamp"]
     untimed = np.asarray(cells.is_null())
     if untimed.all():
         return None
     table.columns["timestamp"] = cells.fill_null(cells[int(untimed.argmin())])
-    times = read_times(table, "timestamp", day_first)
+    times = read_times(table, "timestamp")
     table.count(untimed.sum(), "links without a time, taken to be the earliest")
     return np.where(untimed, times.min() - 1, times)
 
@@ -34,9 +35,7 @@ def holds_timesets(cells: pa.ChunkedArray) -> bool:
     return first.lstrip().startswith(("<", "["))
 
 
-def events_of_timesets(
-    table: Table, day_first: bool | None, last_time: str
-) -> tuple[Array, Array | None]:
+def events_of_timesets(table: Table, last_time: str) -> tuple[Array, Array | None]:
     """Each event's row and time, from moments `<[1, 2, 5]>` or intervals `<[1, 2]; [5, 9]>`.
 
     Each moment is an event. Intervals make one, at the earliest start.
@@ -55,10 +54,7 @@ def events_of_timesets(
         pd.Series([span[side].strip(" '\"") for _, span in spans], dtype=str) for side in (0, 1)
     )
     column = pa.chunked_array([pa.array(starts.mask(starts.str.fullmatch(_NO_TIME)), TEXT)])
-    line_of = table.line_of or (lambda row: row + 1)
-    events = Table(table.source, {"timestamp": column}, lambda event: line_of(int(rows[event])))
-    times = times_or_earliest(events, day_first)
-    table.notes += events.notes
+    times = times_or_earliest(replace(table.rows(rows), columns={"timestamp": column}))
     if not are_intervals:
         return rows, times
     lasts = (ends.str.fullmatch(_NO_TIME) | (ends == last_time)).groupby(rows).any().to_numpy()

@@ -9,15 +9,16 @@ import pandas as pd
 import pyarrow as pa
 
 from recommenders import Graph, InputError
-from simulator.data.files import format_of
+from recommenders.kernels.compiled import Array
+from simulator.data.files import DataFile
 from simulator.data.networks import graph_formats
 from simulator.data.networks.edges import TWO_MODE, Network, network_of
-from simulator.data.networks.graph_formats import GraphFile, frame_of
-from simulator.data.networks.matrices import is_adjacency_list, read_matrix
+from simulator.data.networks.graph_formats import GraphFile, Record, records_of
+from simulator.data.networks.matrices import read_matrix
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.ids import Ids, as_ids, id_text, read_ids, tidied
 from simulator.data.tabular.schemas import EDGES, NODES, Schema, listed
-from simulator.data.tabular.sources import column_of, read_table
+from simulator.data.tabular.sources import column_of, read_table, without_nested
 from simulator.data.tabular.table import TEXT, Table
 
 _PARSERS = {
@@ -26,17 +27,26 @@ _PARSERS = {
     "pajek": graph_formats.read_pajek,
     "gdf": graph_formats.read_gdf,
 }
-_LINK_ATTRIBUTES = Schema(
-    "links",
-    {"weight": "value", "timestamp": "time start created_at date", "timeset": "start", "sign": ""},
-)
+_SIDES = {"0": 0, "false": 0, "1": 1, "true": 1}
+_LINK_ATTRIBUTES = {
+    "weight": "value",
+    "timestamp": "time start created_at date",
+    "timeset": "start",
+    "sign": "",
+}
 
 
 def read_network(source: Any, key: str, settings: DataSettings) -> Network:
-    if isinstance(source, Path) and (parse := _PARSERS.get(format_of(source))):
-        return _from_file(parse(source), source, settings)
-    if isinstance(source, Path | pd.DataFrame):
-        return read_matrix(source, key, settings) or _from_edge_list(source, key, settings)
+    source = DataFile(source) if isinstance(source, Path) else source
+    if isinstance(source, DataFile) and (parse := _PARSERS.get(source.format)):
+        return _from_file(parse(source), source.path, settings)
+    if isinstance(source, DataFile | pd.DataFrame):
+        if matrix := read_matrix(source, key, settings):
+            return matrix
+        table = read_table(source, key, EDGES, settings)
+        # The file's bytes are not needed any more.
+        del source
+        return network_of(_without_missing_ends(table), settings)
     name = "the graph" if key == "edges" else f"the {key} graph"
     if isinstance(source, Graph):
         links, nodes = source.links(), _own_nodes(list(source.labels), name)
@@ -50,17 +60,6 @@ def read_network(source: Any, key: str, settings: DataSettings) -> Network:
             f"{name} must be a NetworkX graph or a frame, not {type(source).__name__}."
         )
     return _from_networkx(source, name, settings)
-
-
-def _from_edge_list(source: Path | pd.DataFrame, key: str, settings: DataSettings) -> Network:
-    try:
-        table = read_table(source, key, EDGES, settings)
-    except InputError:
-        if isinstance(source, Path) and is_adjacency_list(source):
-            cause = "looks like an adjacency list, which is not read. Give each link its own row."
-            raise InputError(f"{source} {cause}") from None
-        raise
-    return network_of(_without_missing_ends(table), settings)
 
 
 def _without_missing_ends(table: Table) -> Table:
@@ -86,84 +85,87 @@ def _own_nodes(nodes: list[Any], name: str) -> Ids:
 
 
 def _from_networkx(graph: Any, name: str, settings: DataSettings) -> Network:
-    nodes = frame_of([(0, values) for _, values in graph.nodes(data=True)])
-    edges = frame_of([(0, values) for *_, values in graph.edges(data=True)])
-    places = {node: place for place, node in enumerate(graph)}
-    pairs = np.array([(places[u], places[v]) for u, v in graph.edges()], np.int32).reshape(-1, 2)
-    ids, table = _own_nodes(list(graph), name), _link_table(edges, Table(name, {}), settings)
+    (nodes, edges), ids = records_of(graph), _own_nodes(list(graph), name)
+    table = _table(edges, name, Schema("links", _LINK_ATTRIBUTES), settings)
     return replace(
-        network_of(table, settings, [ids[end] for end in pairs.T]),
+        network_of(table, settings, [ids[end] for end in _ends(nodes, edges, table)]),
         mutual=np.array(not graph.is_directed()),
         nodes=ids,
-        attributes=_attributes(nodes, Table(name, {}), NODES, settings),
+        attributes=_table(nodes, name, NODES, settings),
         objects=list(graph),
     )
 
 
 def _from_file(graph: GraphFile, path: Path, settings: DataSettings) -> Network:
-    nodes, edges = graph.nodes, graph.edges
-    listing, table = _listing(nodes, path, "id"), _listing(edges, path, "source", "target")
-    listing.refuse(nodes["id"].isna().to_numpy(), "id", "")
-    listing.refuse(nodes["id"].duplicated().to_numpy(), "id", "is given to two nodes.")
-    ends = [pd.Index(nodes["id"]).get_indexer(edges.pop(end)) for end in table.columns]
-    for end, places in zip(table.columns, ends, strict=True):
-        table.refuse(places < 0, end, "is not one of the file's nodes.")
+    schema = Schema("links", _LINK_ATTRIBUTES | {"directed": "is_directed"})
+    table = _table(graph.edges, path, schema, settings)
+    said = table.columns.get("directed", column_of([None] * len(graph.edges)))
+    table.columns["directed"] = said.cast(TEXT).fill_null(graph.directed)
+    ends = _ends(graph.nodes, graph.edges, table)
     # NetworkX and igraph mark the two sides of a bipartite graph like this.
-    for mark in nodes.columns.intersection(["bipartite", "type"]):
-        sides = nodes[mark].astype(str).str.lower().map({"0": 0, "1": 1, "false": 0, "true": 1})
-        if len(edges) and (sides.to_numpy()[ends[0]] + sides.to_numpy()[ends[1]] == 1).all():
+    for mark in ("bipartite", "type"):
+        sides = np.array(
+            [_SIDES.get(str(node.values.get(mark)).lower(), 2) for node in graph.nodes]
+        )
+        if graph.edges and (sides[ends].sum(axis=0) == 1).all():
             raise InputError(f"{path}: by the attribute `{mark}`, {TWO_MODE}")
-    said = edges.pop("directed") if "directed" in edges else pd.Series(None, edges.index, object)
-    directed = said.fillna(graph.directed).astype(str).str.lower().isin(["directed", "true", "1"])
-    _link_table(edges, table, settings)
-    table.columns["type"] = column_of(np.where(directed, "directed", "undirected"))
-    names = _node_names(graph, listing, settings)
+    attributes = _table(graph.nodes, path, NODES, settings)
+    names = _node_names(graph, attributes, settings)
     network = network_of(table, settings, [names[end] for end in ends], graph.last_time)
-    attributes = _attributes(graph.nodes, listing, NODES, settings)
     return replace(network, nodes=names, attributes=attributes)
 
 
-def _listing(frame: pd.DataFrame, path: Path, *ids: str) -> Table:
-    """The columns that hold ids, which the frame gains if it lacks them."""
-    frame[list(ids)] = frame.reindex(columns=ids).astype(object)
-    return Table(path, {name: column_of(frame[name]) for name in ids}, frame.index.to_numpy().item)
+def _table(
+    records: list[Record], source: Path | str, schema: Schema, settings: DataSettings
+) -> Table:
+    """The attributes that play a role. A link without a weight has 1."""
+
+    def place(row: int) -> str:
+        ids, _, line = records[row]
+        return f"line {line}" if line else f"at {' → '.join(map(str, ids))}"
+
+    keys = list(dict.fromkeys(key for record in records for key in record.values))
+    table = Table(source, {}, place, day_first=settings.day_first)
+    for role, at in table.choose(
+        schema.with_mapping(settings.columns), list(map(str, keys))
+    ).items():
+        column = column_of([record.values.get(keys[at]) for record in records])
+        is_partial = role == "weight" and column.null_count
+        table.columns[role] = column.cast(TEXT).fill_null("1") if is_partial else column
+    return without_nested(table)
 
 
-def _node_names(graph: GraphFile, listing: Table, settings: DataSettings) -> Ids:
+def _ends(nodes: list[Record], edges: list[Record], table: Table) -> Array:
+    """The places in `nodes` of the sources, and those of the targets."""
+    places = {node.ids[0]: place for place, node in enumerate(nodes)}
+    ends = np.array([places.get(end, -1) for edge in edges for end in edge.ids], np.int32)
+    if (ends < 0).any():
+        row, side = divmod(int(ends.argmin()), 2)
+        end = f"the {('source', 'target')[side]} '{edges[row].ids[side] or ''}'"
+        raise table.fault(row, f"{end} is not one of the file's nodes.")
+    return ends.reshape(-1, 2).T
+
+
+def _node_names(graph: GraphFile, attributes: Table, settings: DataSettings) -> Ids:
     """By the attribute that the user chose, or by label where the ids are the file's own."""
-    nodes, ids = graph.nodes, read_ids(listing, "id", required=True)
-    counted = {str(number) for number in range(len(ids))}
-    own = set(ids.names.to_pylist())
-    by_igraph = own == {f"n{number}" for number in counted}
-    choices = ["label", "name"] if graph.labelled or by_igraph else ["label"] * (own == counted)
-    for attribute in [settings.columns.user, *choices]:
-        if isinstance(attribute, str) and attribute in nodes.columns:
-            given = nodes[attribute].where(nodes[attribute].fillna("") != "", nodes["id"].array)
-            names = as_ids(Ids.of(column_of(given)), listing, attribute)
-            if attribute == settings.columns.user:
-                listing.mapped.add("user")
-            if len(names.names.unique()) == len(names) and (names.codes >= 0).all():
-                del nodes[attribute]
-                ids = names
-            else:
-                repeats = given[given.duplicated()].tolist()
-                listing.note(
-                    f"users are named by id, since a {attribute} repeats: {listed(repeats)}."
-                )
-            break
-    graph.nodes = nodes.drop(columns="id", errors="ignore")
+    own = [node.ids[0] for node in graph.nodes]
+    listing = replace(attributes, columns={"id": column_of(own)})
+    ids = read_ids(listing, "id", required=True)
+    listing.refuse(pd.Index(own).duplicated(), "id", "is given to two nodes.")
+    counted, spelled = set(map(str, range(len(ids)))), set(ids.names.to_pylist())
+    by_igraph = spelled == {f"n{number}" for number in counted}
+    usual = ["label", "name"] if graph.labelled or by_igraph else ["label"] * (spelled == counted)
+    for attribute in [settings.columns.user, *usual]:
+        if attribute != "id" and not any(attribute in node.values for node in graph.nodes):
+            continue
+        if attribute == settings.columns.user:
+            listing.mapped.add("user")
+        given = pd.Index([node.values.get(attribute) or node.ids[0] for node in graph.nodes])
+        names = as_ids(Ids.of(column_of(given)), listing, str(attribute))
+        if len(names.names.unique()) == len(names) and (names.codes >= 0).all():
+            listing.note(f"users are named by {attribute}.")
+            return names
+        repeats = listed(given[given.duplicated()])
+        listing.note(f"users are named by id, since a {attribute} repeats: {repeats}.")
+        break
     return ids
-
-
-def _attributes(frame: pd.DataFrame, table: Table, schema: Schema, settings: DataSettings) -> Table:
-    places = table.choose(schema.with_mapping(settings.columns), [str(key) for key in frame])
-    table.columns = {role: column_of(frame.iloc[:, place]) for role, place in places.items()}
-    return table
-
-
-def _link_table(edges: pd.DataFrame, table: Table, settings: DataSettings) -> Table:
-    """A link without a weight has 1."""
-    columns = _attributes(edges, table, _LINK_ATTRIBUTES, settings).columns
-    if "weight" in columns and columns["weight"].null_count:
-        columns["weight"] = columns["weight"].cast(TEXT).fill_null("1")
-    return table

@@ -9,8 +9,19 @@ import pyarrow.compute as pc
 
 from recommenders import InputError
 from recommenders.kernels.compiled import Array
-from simulator.data.tabular.ids import NOTHING, OPAQUE, Ids, changed, kind_of, read_ids, where
-from simulator.data.tabular.schemas import choices, listed
+from simulator.data.tabular.ids import (
+    NOTHING,
+    OPAQUE,
+    Ids,
+    among,
+    are_display_names,
+    changed,
+    kind_of,
+    matches,
+    read_ids,
+    where,
+)
+from simulator.data.tabular.schemas import listed
 from simulator.data.tabular.table import TEXT, Table
 
 _PAIRS = {
@@ -35,10 +46,18 @@ def pairs_in(table: Table) -> set[tuple[str, str]]:
         with suppress(InputError):
             both = pa.table({role: read_ids(table, role).texts() for role in (handle, user)})
             both = both.drop_null().group_by(both.column_names).aggregate([])
-            kind = kind_of(both[handle])
-            if kind != "display names" and (kind, handle) != ("ids", "user"):
-                pairs.update(zip(both[handle].to_pylist(), both[user].to_pylist(), strict=True))
+            names = both[handle]
+            are_handles = not _are_shared(names, table) and 5 * matches(names, " ").sum() <= len(
+                names
+            )
+            if are_handles and (kind_of(names), handle) != ("ids", "user"):
+                pairs.update(zip(names.to_pylist(), both[user].to_pylist(), strict=True))
     return {pair for pair in pairs if pair[1] not in NOTHING}
+
+
+def _are_shared(names: pa.ChunkedArray, table: Table) -> bool:
+    """Whether many of these accounts' names repeat. A handle seldom changes hands."""
+    return not table.layout.name and len(pc.unique(names)) < 0.97 * len(names)
 
 
 class Handles:
@@ -52,9 +71,7 @@ class Handles:
             # Names like user7 hide real handles, unless the posts call people by them.
             written = others.filter(pc.starts_with(others, "@"))
             called = pc.utf8_lower(pc.utf8_ltrim(written if len(written) else others, "@"))
-            if (stem := stems.pop()) and not pc.is_in(
-                called, pc.utf8_lower(self.authors)
-            ).true_count:
+            if (stem := stems.pop()) and not among(called, pc.utf8_lower(self.authors)).sum():
                 self.ids += rf"|{re.escape(stem)}\d+"
         self.kind = kind_of(self.authors, self.ids)
         # A handle that was hashed is not the one in the text.
@@ -62,34 +79,45 @@ class Handles:
             p for p in pairs if len(p[0]) < _SHORTEST_HASH or not re.fullmatch(OPAQUE, p[0])
         )
         self.are_paired = table.names.get("handle") not in (None, table.names["user"])
-        is_told = "user" in table.mapped or table.names["user"] == "user"
-        if self.kind == "display names" and self.are_paired and not is_told:
-            remedy = choices({"user": [table.names["handle"], table.names["user"]]})
-            raise InputError(f"{table.source}: more than one column could be the user. {remedy}")
+        if self.are_paired and self.kind != "ids" and "user" not in table.mapped:
+            self._refuse_display_names()
+
+    def _refuse_display_names(self) -> None:
+        """Beside handles, a column of names may hold those that several people share."""
+        table, authors = self.table, set(self.authors.to_pylist())
+        accounts = {(_key(handle), user) for handle, user in self.pairs if user in authors}
+        is_shared = _are_shared(pa.array([user for _, user in accounts], TEXT), table)
+        if is_shared or (self.kind == "display names" and table.names["user"] != "user"):
+            names = [table.names["handle"], table.names["user"]]
+            raise table.doubt("more than one column could be the user.", "user", names)
 
     def resolved(self, names: pa.Array, what: str, whole_ids: bool) -> pa.Array:
         """These users, named as the authors are. Null for a handle whose id is nowhere."""
         is_id = self.kind == "ids"
-        # Nobody's handle has a space, and none is an id by chance.
-        shared = names.filter(pc.is_in(names, self.authors))
-        is_alike = pc.match_substring_regex(shared, f" |^({OPAQUE})$").true_count
-        is_alike = is_alike and not pc.starts_with(names, "@").true_count
+        # Such an author is not named by chance. But after an `@`, a name ends at its first space.
+        shared = self.authors.filter(among(self.authors, pc.utf8_ltrim(names, "@")))
+        is_alike = (are_display_names(shared) | matches(shared, f"^({OPAQUE})$")).any()
+        if pc.starts_with(names, "@").true_count:
+            is_alike &= not matches(self.authors[:_SAMPLE], " ").any()
         marked = pc.all(pc.starts_with(self.authors, "@")).as_py()
         are_handles = is_id or marked or "handle" in self.table.columns or bool(self.pairs)
         unsure = where(pc.starts_with(names, "@")) | are_handles
         if is_id:
-            unsure &= ~where(pc.match_substring_regex(names, f"^({self.ids})$"))
+            unsure &= ~matches(names, f"^({self.ids})$")
         if unsure.any():
             bare = names if marked else pc.utf8_ltrim(names, "@")
-            unsure &= ~where(pc.is_in(names, self.authors))
-            is_author = unsure & where(pc.is_in(bare, self.authors))
+            unsure &= ~among(names, self.authors)
+            is_author = unsure & among(bare, self.authors)
             names, unsure = pc.if_else(is_author, bare, names), unsure & ~is_author
         found = self._looked_up(names, unsure, marked) if unsure.any() else names
         if is_id:
             unpaired = pc.unique(found.filter(unsure & where(pc.starts_with(found, "@"))))
             self.table.count(len(unpaired), f"{what} whose id is nowhere, named by @handle")
-        elif not (whole_ids or is_alike):
-            self._refuse_another_kind(found.drop_null(), what)
+        elif len(named := pc.unique(found.drop_null())):
+            if not (whole_ids or is_alike):
+                self._refuse_another_kind(named, what)
+            known = among(named, self.authors).sum()
+            self.table.note(f"{known:,} of {len(named):,} {what} are authors too.")
         return found
 
     def _looked_up(self, names: pa.Array, unsure: Array, marked: bool) -> pa.Array:
@@ -101,6 +129,9 @@ class Handles:
             known = {user: handle for handle, user in self.pairs}
         known |= {_key(name): name for name in sorted(authors)}
 
+        paired = pa.array([handle for handle, _ in self.pairs], TEXT)
+        are_handles = 5 * are_display_names(paired).sum() <= len(paired)
+
         def user(name: str) -> str | None:
             bare, key = name.removeprefix("@"), _key(name)
             # In "@bo.Thanks" the sentence has only run on.
@@ -110,14 +141,14 @@ class Handles:
                 return spelled[key] if marked else spelled[key].removeprefix("@")
             if re.fullmatch(self.ids, bare):
                 return bare
-            return f"@{key}" if self.pairs else None
+            # What is paired may be display names, and this the handle of one of them.
+            return f"@{key}" if self.pairs and (are_handles or not key.isascii()) else None
 
         return changed(names, unsure, user)
 
     def _refuse_another_kind(self, names: pa.Array, what: str) -> None:
         names = names[:_SAMPLE]
-        known = self.authors.filter(pc.is_in(self.authors, names))
-        strangers = names.filter(pc.invert(pc.is_in(names, known)))
+        strangers = names.filter(~among(names, self.authors))
         if self.pairs and len(ids := strangers.filter(pc.utf8_is_decimal(strangers))):
             strangers = ids
         kind = kind_of(strangers)

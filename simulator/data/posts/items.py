@@ -14,7 +14,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders.kernels.compiled import Array
-from simulator.data.tabular.ids import NOTHING, Ids, as_ids, changed, id_text, where
+from simulator.data.tabular.ids import (
+    DECIMAL_COMMA,
+    NOTHING,
+    Ids,
+    among,
+    as_ids,
+    changed,
+    id_text,
+    matches,
+    where,
+)
 from simulator.data.tabular.json_tables import text_array
 from simulator.data.tabular.table import TEXT, Table
 
@@ -24,6 +34,7 @@ _HASHTAG = rf"[\pN_]*\pL[{_WORD}\x{{200c}}\x{{200d}}]*(?:[·・][{_WORD}]+)*"
 _HANDLE = rf"[{_WORD}]+(?:[-.][{_WORD}]+)*"
 _LIST_OPENING = r"""^\s*(\[|\{|c\(|set\(|character\(0\)|\((\)$|u?['"]|np\.|\d+,)|'[^']*'(,|$))"""
 _WORDS_IN_QUOTES = r"""^(\[(?:(?:"[^"'\\,\s]*"|'[^"'\\,\s]*'),? ?)*\])?$"""
+_NONE = r"(?i)^\s*(no[ _]((hash ?)?tags?|mentions?|users?)( found)?|not (found|available))\.?\s*$"
 # Where a list holds the platform's own objects.
 _ID_KEYS, _HANDLE_KEYS = ("id_str", "id", "did"), ("screen_name", "acct", "username")
 
@@ -54,7 +65,7 @@ def listed_hashtags(table: Table) -> Items:
     if cells is None or cells.type not in (pa.string(), TEXT):
         return _folded_all(tags)
     for word in tags.ids.names.filter(pc.is_in(tags.ids.names, pa.array(NOTHING))).to_pylist():
-        alone = where(pc.is_in(cells, pa.array([word, "#N/A"] if word == "N/A" else [word])))
+        alone = among(cells, [word, "#N/A"] if word == "N/A" else [word])
         in_lists = tags.ids.flagged(where(pc.equal(tags.ids.names, word))).sum() - alone.sum()
         # Empty cells show how the file says "none", but one that was joined may say it both ways.
         empty = min((tags.counts(len(table)) == 0).sum(), 10 + len(table) // 100)
@@ -80,7 +91,7 @@ def folded(tag: str) -> str:
 
 
 def listed_mentions(table: Table, authors: pa.Array) -> Items:
-    if not pc.any(pc.match_substring_regex(authors, r"[\s,;|]")).as_py():
+    if not matches(authors, r"[\s,;|]").any():
         return read_lists(table, "mentions", ",;|")
     return read_lists(table, "mentions", ",;|", partial(_known_names, set(authors.to_pylist())))
 
@@ -118,6 +129,9 @@ def read_lists(
     values, own_text = table.columns.get(column), partial(_own_text, table, column)
     if values is None or values.null_count == len(values):
         return Items(np.empty(0, np.int64), Ids.none())
+    # A column of single ids may have been saved as numbers.
+    if table.separator in (";", "\t") and matches(values[:1000], f"{DECIMAL_COMMA}|^$").all():
+        values = pc.replace_substring_regex(values, DECIMAL_COMMA, r"\1")
     if pa.types.is_nested(values.type):
         rows, items = _spread(values)
         if pa.types.is_struct(items.type):
@@ -137,7 +151,10 @@ def read_lists(
             cells.flagged(where(lists.is_null())), column, 'is not a list like ["a", "b"].'
         )
         rows, items = _spread(Ids(cells.codes, lists).texts())
-    return Items(rows, as_ids(Ids.of(items), table, column, rows)).present()
+    found = Items(rows, as_ids(Ids.of(items), table, column, rows)).present()
+    if not pa.types.is_nested(values.type) and matches(found.ids.names, r"(?i)^not?(\b|_)").any():
+        found = Items(found.rows, found.ids.without(matches(values, _NONE)[found.rows])).present()
+    return found
 
 
 def _split_plain(text: pa.ChunkedArray, separators: str) -> tuple[Array, Any] | None:
@@ -145,13 +162,10 @@ def _split_plain(text: pa.ChunkedArray, separators: str) -> tuple[Array, Any] | 
     # Searching all the bytes at once is many times faster than searching each cell.
     data = b"".join(chunk.buffers()[2] or b"" for chunk in text.chunks)
     has_brackets = any(bracket in data for bracket in b"[{('")
-    if has_brackets and pc.any(pc.match_substring_regex(text, _LIST_OPENING)).as_py():
+    if has_brackets and matches(text, _LIST_OPENING).any():
         if not pc.all(pc.match_substring_regex(text, _WORDS_IN_QUOTES)).as_py():
             return None
-        text = pc.utf8_trim(text, "[]")
-        for mark in "\"',":
-            text = pc.replace_substring(text, mark, " ")
-        return _spread(pc.ascii_split_whitespace(text))
+        return _spread(pc.split_pattern_regex(pc.utf8_trim(text, "[]\"'"), "[\"', ]+"))
     if any(mark.encode() in data for mark in separators):
         return _spread(pc.split_pattern_regex(text, rf"[{separators}\s\pZ]+"))
     # Spaces alone are the rule, and many times faster.
@@ -196,7 +210,7 @@ def _in_text(text: pa.Array, searched: Array, mark: str, pattern: str) -> Items:
     wide = chr(ord(mark) + 0xFEE0)
     text = pc.replace_substring(text.take(rows), wide, mark)
     places, pieces = _spread(pc.split_pattern(text, mark))
-    inside = where(pc.match_substring_regex(pc.utf8_slice_codeunits(pieces, -1), f"[{_WORD}&/]"))
+    inside = matches(pc.utf8_slice_codeunits(pieces, -1), f"[{_WORD}&/]")
     starts = np.flatnonzero((places[1:] == places[:-1]) & ~inside[:-1]) + 1
     found = pc.struct_field(pc.extract_regex(pieces.take(starts), f"^(?P<item>{pattern})"), "item")
     return Items(rows[places[starts]], Ids.of(found)).present()

@@ -12,7 +12,7 @@ from recommenders import InputError
 from recommenders.kernels.compiled import Array
 from recommenders.posts import incidence
 from simulator.data.posts.rows import RETWEET, Posts
-from simulator.data.tabular.ids import where
+from simulator.data.tabular.ids import matches, where
 from simulator.data.tabular.schemas import listed
 from simulator.data.tabular.table import TEXT
 
@@ -109,7 +109,7 @@ def _guess_parents(
     if posts.texts is None:
         return parent
     # Where a last word was cut short, it has been removed, and the space before it is left.
-    is_short = where(pc.match_substring_regex(posts.texts, r"(\s|…|\.\.\.)$"))
+    is_short = matches(posts.texts, r"(\s|…|\.\.\.)$")
     if (unmatched := unsaid & is_short & (parent >= len(posts.ids))).any():
         rows = np.flatnonzero(unmatched | (is_original & np.isin(users, credited[unmatched])))
         reposts, originals = _by_opening(

@@ -2,7 +2,6 @@
 
 import ast
 import html
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 
 from recommenders import InputError
 from recommenders.kernels.compiled import Array, side_by_side
+from simulator.data.posts.flags import refuse_unread_reposts, repost_flags
 from simulator.data.posts.handles import Handles, pairs_in
 from simulator.data.posts.items import (
     Items,
@@ -24,24 +24,28 @@ from simulator.data.posts.items import (
 )
 from simulator.data.posts.side_tables import join_reposts, side_mentions
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import NOTHING, Ids, changed, number_together, read_ids, where
-from simulator.data.tabular.schemas import CONTENT, MENTIONS, POSTS, REPOSTS, choices
+from simulator.data.tabular.ids import (
+    ERRORS,
+    NOTHING,
+    Ids,
+    among,
+    changed,
+    matches,
+    number_together,
+    read_ids,
+    where,
+)
+from simulator.data.tabular.schemas import CONTENT, MENTIONS, POSTS, REPOSTS
 from simulator.data.tabular.sources import read_table
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import read_times
 
 RETWEET = r"^(?:RT|rt) (?P<handle>@(?:[\w+/]{27,}=*|[\pL\w]+(?:[-.][\pL\w]+)*))"
 """A handle may have been hashed."""
+PAIR_THEM = "Give a table of `user` and `handle` as data.users"
 _BYTES = r"""^b('([^'\\]|\\.)*'|"([^"\\]|\\.)*")$|^b['"]RT @"""
 """What scripts for Python 2 make of a text when they run on Python 3."""
-PAIR_THEM = "Give a table of `user` and `handle` as data.users"
 _NOTHING_IN_NUMBERS = ["0", "-1", "FALSE", "False", "false"]
-_REPOST, _OWN = "rt|(retweet|repost)(ed)?", "original|repl.*|quote.*"
-_TRUE, _FALSE = "t|true|y|yes|wahr|vrai|1", "f|false|n|no|falsch|faux|0"
-_OF_A_REPOST = (
-    r"(?i)(retweet|repost|reblog|original|referenced|(\b|_)rt(?![a-z])).*(id|user|name|author)$"
-    r"|(retweet|repost|reblog|share).*from$"
-)
 
 
 @dataclass(eq=False)
@@ -71,13 +75,17 @@ def read_posts(
         if schema.kind in sources
     }
     table = tables["posts"]
-    reposters = join_reposts(table, tables.get("reposts"), settings.day_first)
+    _empty_lost_cells(table)
+    is_flagged, only_refers = repost_flags(table)
+    reposters = join_reposts(table, tables.get("reposts"))
     if len(tables) == 1:
         _check_columns(table)
-    posts = _as_listed(table, settings)
+    posts = _as_listed(table)
     if "mentions" in tables:
         posts.mentions = posts.mentions.joined(side_mentions(table, tables["mentions"]))
-    is_flagged = _apply_repost_flags(posts)
+    if only_refers.any():
+        posts.reposted = np.where(only_refers, -1, posts.reposted)
+        posts.repost_of_users = posts.repost_of_users.without(only_refers)
     if posts.texts is not None:
         _refuse_counts(posts)
         _search_texts(posts, posts.texts, is_flagged, settings.columns.mentions != "")
@@ -97,21 +105,27 @@ def _check_columns(table: Table) -> None:
         )
     if "repost_of" in roles and "post_id" not in roles:
         raise InputError(f"{table.source} has a column `repost_of`, but no `post_id`.")
-    unread = [str(name) for name in table.spare if re.search(_OF_A_REPOST, str(name))]
-    is_told = any(role.startswith("repost_of") for role in roles | table.mapped)
-    if unread and not is_told and not table.layout.name:
-        role = "repost_of_user" if re.search("(?i)user|name|author", unread[0]) else "repost_of"
-        remedy = choices({role: [*unread, ""]})
-        raise InputError(f"{table.source}: '{unread[0]}' may say what a row reposts. {remedy}")
+    refuse_unread_reposts(table)
 
 
-def _as_listed(table: Table, settings: DataSettings) -> Posts:
+def _empty_lost_cells(table: Table) -> None:
+    """A few texts may be missing, but a lost list or author leaves wrong links or hashtags."""
+    for role in table.columns.keys() & CONTENT:
+        cells = table.columns[role]
+        if cells.type in (pa.string(), TEXT) and (lost := among(cells, ERRORS)).any():
+            table.columns[role] = pc.if_else(lost, None, cells)
+            what = f"cells of {role} that hold a spreadsheet's error, left empty"
+            remedy = f"The first is in {table.place(int(lost.argmax()))}. Import the column as text"
+            table.lose(lost.sum(), len(lost) if role == "text" else lost.sum(), what, remedy)
+
+
+def _as_listed(table: Table) -> Posts:
     """What the columns say, apart from the text."""
     is_timed = "timestamp" in table.columns
     (ids, own, reposted), (users, credited, mentions), times, tags = side_by_side(
         lambda: _number_posts(table),
         lambda: _read_users(table),
-        lambda: read_times(table, "timestamp", settings.day_first) if is_timed else None,
+        lambda: read_times(table, "timestamp") if is_timed else None,
         lambda: listed_hashtags(table),
     )
     return Posts(table, ids, own, reposted, users, times, credited, tags, mentions, _text(table))
@@ -145,25 +159,6 @@ def _number_posts(table: Table) -> tuple[pa.Array, Array, Array]:
     return ids, own, np.where(reposted == own, -1, reposted)
 
 
-def _apply_repost_flags(posts: Posts) -> Array:
-    """Which rows say that they are reposts. What another row refers to, it only quotes."""
-    table = posts.table
-    if "is_repost" not in table.columns or pa.types.is_nested(table.columns["is_repost"].type):
-        return np.zeros(len(table), bool)
-    flags = read_ids(table, "is_repost")
-    yes, no, quotes, true, false, many = (
-        flags.flagged(where(pc.match_substring_regex(flags.names, f"(?i)^({words})$")))
-        for words in (_REPOST, _OWN, "quote.*", _TRUE, _FALSE, r"[2-9]|\d\d+")
-    )
-    # `retweet` may be a count, and nothing says which `type` a 1 stands for.
-    if not many.any() and "type" not in table.names["is_repost"].lower():
-        yes, no = yes | true, no | false
-    if (yes | quotes).any() or table.layout.name:
-        posts.reposted = np.where(no, -1, posts.reposted)
-        posts.repost_of_users = posts.repost_of_users.without(no)
-    return yes
-
-
 def _refuse_counts(posts: Posts) -> None:
     """Beside the text, a column of lists may only say how many there are, or whether any."""
     table = posts.table
@@ -175,8 +170,9 @@ def _refuse_counts(posts: Posts) -> None:
             and np.diff(rows).all()
             and (role == "hashtags" or none.intersection(ids.names.to_pylist()))
         ):
-            remedy = choices({role: ["", table.names.get(role, role)]})
-            raise InputError(f"{table.source}: the {role} look like counts of them. {remedy}")
+            raise table.doubt(
+                f"the {role} look like counts.", role, ["", table.names.get(role, role)]
+            )
 
 
 def _search_texts(posts: Posts, text: pa.Array, is_flagged: Array, for_mentions: bool) -> None:
@@ -198,7 +194,7 @@ def _search_texts(posts: Posts, text: pa.Array, is_flagged: Array, for_mentions:
     is_cut = np.zeros(len(text), bool)
     if "whole_text" in table.columns:
         whole = _text(table, "whole_text")
-        is_cut = where(pc.invert(pc.is_in(whole, pa.array(["", None, *NOTHING], TEXT))))
+        is_cut = ~among(whole, ["", None, *NOTHING])
         is_cut &= ~is_own | bool(layout.original)
         text = pc.if_else(is_cut, whole, text)
 
@@ -263,10 +259,10 @@ def _under_one_name(
 
 
 def _text(table: Table, role: str = "text") -> pa.Array | None:
-    if role not in table.columns or pa.types.is_nested(table.columns[role].type):
+    if role not in table.columns:
         return None
     text = table.columns[role].cast(TEXT).combine_chunks()
-    text = changed(text, where(pc.match_substring_regex(text, _BYTES)), _from_bytes)
+    text = changed(text, matches(text, _BYTES), _from_bytes)
     if table.layout.has_html:
         text = pc.replace_substring_regex(text, "</p>|<br ?/?>", " ")
         text = pc.replace_substring_regex(text, "<[^>]*>", "")
@@ -290,4 +286,4 @@ def _without_placeholders(ids: Ids, real: Ids, words: list[str] | None = None) -
     unreal = [
         word for word in pc.unique(found).to_pylist() if pc.index(real.names, word).as_py() < 0
     ]
-    return ids.only(~where(pc.is_in(ids.names, pa.array(unreal, TEXT)))) if unreal else ids
+    return ids.only(~among(ids.names, unreal)) if unreal else ids

@@ -17,10 +17,10 @@ Reposters = tuple[Ids, Ids, Array | None]
 _CHECK_IDS = "Check that its `post_id` holds the ids of the posts"
 
 
-def join_reposts(posts: Table, side: Table | None, day_first: bool | None) -> Reposters | None:
+def join_reposts(posts: Table, side: Table | None) -> Reposters | None:
     """Rows of `posts` that are reposts get their `repost_of`. The other reposts are returned."""
     if side is None:
-        return _reposters_in(posts, day_first)
+        return _reposters_in(posts)
     has = side.columns.keys()
     if has >= {"post_id", "user"} and "repost_of" not in has:
         side.columns["repost_of"] = side.columns.pop("post_id")
@@ -32,7 +32,7 @@ def join_reposts(posts: Table, side: Table | None, day_first: bool | None) -> Re
         parent_of = np.zeros(own.max() + 1, int)
         parent_of[own] = parents
         side.refuse(parent_of[own] != parents, "post_id", "reposts two posts. Are they swapped?")
-        _refuse_backwards(posts, side, rows, day_first)
+        _refuse_backwards(posts, side, rows)
         joined = Ids(np.full(len(posts), -1), originals.names)
         joined.codes[rows[rows >= 0]] = originals.codes[rows >= 0]
         known = joined.or_else(read_ids(posts, "repost_of"))
@@ -40,18 +40,18 @@ def join_reposts(posts: Table, side: Table | None, day_first: bool | None) -> Re
     if "user" not in has:
         side.lose((rows < 0).sum(), len(rows), "reposts that are no post, dropped", _CHECK_IDS)
         return None
-    return _reposters(side, rows < 0, ("repost_of", "user", "timestamp"), posts, day_first)
+    return _reposters(side, rows < 0, ("repost_of", "user", "timestamp"), posts)
 
 
-def _reposters_in(posts: Table, day_first: bool | None) -> Reposters | None:
+def _reposters_in(posts: Table) -> Reposters | None:
     """Some tools repeat the original's row for each repost, and add who reposted it."""
     rows = read_ids(posts, "reposted_by")
     chosen = rows.flagged(~np.isin(rows.names.to_pylist(), NOTHING))
-    return _reposters(posts, chosen, ("post_id", "reposted_by", "reposted_at"), posts, day_first)
+    return _reposters(posts, chosen, ("post_id", "reposted_by", "reposted_at"), posts)
 
 
 def _reposters(
-    table: Table, chosen: Array, roles: tuple[str, str, str], posts: Table, day_first: bool | None
+    table: Table, chosen: Array, roles: tuple[str, str, str], posts: Table
 ) -> Reposters | None:
     if not chosen.any():
         return None
@@ -62,17 +62,13 @@ def _reposters(
         )
     table = table.rows(np.flatnonzero(chosen))
     originals, users = (read_ids(table, role, required=True) for role in roles[:2])
-    return (
-        originals,
-        users,
-        read_times(table, roles[2], day_first) if roles[2] in table.columns else None,
-    )
+    return originals, users, read_times(table, roles[2]) if roles[2] in table.columns else None
 
 
-def _refuse_backwards(posts: Table, side: Table, rows: Array, day_first: bool | None) -> None:
+def _refuse_backwards(posts: Table, side: Table, rows: Array) -> None:
     originals = _rows_of(side, "repost_of", posts)
     if "timestamp" in posts.columns:
-        times, both = read_times(posts, "timestamp", day_first), (rows >= 0) & (originals >= 0)
+        times, both = read_times(posts, "timestamp"), (rows >= 0) & (originals >= 0)
         if 2 * (early := both & (times[rows] < times[originals])).sum() > both.sum():
             side.refuse(early, "post_id", "is older than the post it reposts. Are they swapped?")
 

@@ -2,10 +2,8 @@
 
 import io
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +12,17 @@ import pyarrow.csv
 
 from recommenders import InputError
 from recommenders.kernels.compiled import Array
-from simulator.data.files import decoded, fault_at, read_bytes
-from simulator.data.tabular.dialect import SPACES, Dialect, Row, is_comment, sniff, split_rows
+from simulator.data.files import DataFile, fault_at
+from simulator.data.tabular.dialect import (
+    SPACES,
+    Dialect,
+    Row,
+    is_comment,
+    opening_lines,
+    sniff,
+    split_rows,
+)
+from simulator.data.tabular.ids import matches
 from simulator.data.tabular.schemas import Schema
 from simulator.data.tabular.table import Table
 
@@ -23,9 +30,14 @@ _BATCH_ROWS = 1 << 10
 _FEW_LINES = 20
 
 
-def read_delimited(path: Path, schema: Schema, has_header: bool | None) -> Table:
-    dialect, above = sniff(path, schema, has_header)
-    table = Table(path, {}, lambda row: next(islice(_Body(path, dialect).rows(), row, None))[0])
+def read_delimited(file: DataFile, schema: Schema, has_header: bool | None) -> Table:
+    path, dialect = file.path, sniff(file, schema, has_header)
+
+    def line_of(row: int) -> str:
+        """The file is read again, so that its bytes need not be kept."""
+        return f"line {next(islice(_Body(DataFile(path), dialect).rows(), row, None))[0]}"
+
+    table, above = Table(path, {}, line_of), opening_lines(file)[: dialect.first_line - 1]
     table.separator, table.comments = dialect.separator, [line.strip() for line in above]
     titles = [
         line
@@ -33,7 +45,7 @@ def read_delimited(path: Path, schema: Schema, has_header: bool | None) -> Table
         if line.strip(f"{dialect.separator} \r\n") and not is_comment([line])
     ]
     table.count(len(titles), "lines skipped above the table")
-    places, body = table.choose(schema, dialect.header), _Body(path, dialect)
+    places, body = table.choose(schema, dialect.header), _Body(file, dialect)
     wanted = [str(place) for place in sorted({0, *places.values()})]
     if (read := body.at_once(wanted)) is None:
         read = body.row_by_row(wanted)
@@ -49,12 +61,8 @@ def read_delimited(path: Path, schema: Schema, has_header: bool | None) -> Table
 class _Body:
     """The lines below the header."""
 
-    def __init__(self, path: Path, dialect: Dialect) -> None:
-        data = read_bytes(path)
-        if not data.isascii():
-            decoded(data, path)
-            # Files that were joined end to end each keep their byte-order mark.
-            data = data.replace(BOM_UTF8, b"")
+    def __init__(self, file: DataFile, dialect: Dialect) -> None:
+        path, data = file.path, file.data
         above = re.match(rb"([^\r\n]*(\r\n?|\n|\Z)){%d}" % (dialect.first_line - 1), data)
         self.path, self.dialect, self.start = path, dialect, above.end() if above else 0
         self.quotes = _paired_quotes(data, self.start, dialect.separator)
@@ -75,9 +83,6 @@ class _Body:
         if has_quotes and self.is_quoted and (is_spaced or self.quotes is None):
             return None
         text: bytes | memoryview = memoryview(data)[self.start :]
-        comments = 0
-        if not has_quotes and data.find(b"#", self.start) >= 0:
-            text, comments = re.subn(rb"\n# [^\r\n]*", b"", text)
         if is_spaced:
             text = bytes(text).replace(b"\t", b" ").replace(b" \n", b"\n")
         names = [str(place) for place in range(len(header))]
@@ -103,7 +108,6 @@ class _Body:
             return None
         if is_spaced and any(pc.min(pc.binary_length(cells)).as_py() == 0 for cells in rows):
             return None
-        self.remarks = comments
         return rows
 
     def row_by_row(self, wanted: list[str]) -> pa.Table:
@@ -146,6 +150,10 @@ class _Body:
     def _wrong_width(self, line: int, cells: list[str]) -> InputError:
         width = len(self.dialect.header)
         hint = "Is the file cut short?" if len(cells) < width else "Does a value need quotes?"
+        if not any(self.dialect.header):
+            hint += " If it is an adjacency list, which is not read, give each link its own row."
+        elif len(cells) == width + 1 and line == self.dialect.first_line:
+            hint = "Name each column in the header or, in R, write it with row.names = FALSE."
         cause = f"the table has {width} columns, but this row has {len(cells)}. {hint}"
         return fault_at(self.path, line, cause)
 
@@ -183,6 +191,6 @@ def _may_be_no_row(firsts: pa.ChunkedArray, title: str) -> bool:
     if extremes["min"] < "&":
         return True
     # Other scripts have spaces of their own.
-    if extremes["max"] > "~" and pc.any(pc.match_substring_regex(firsts, r"^[\pZ\x85]")).as_py():
+    if extremes["max"] > "~" and matches(firsts, r"^[\pZ\x85]").any():
         return True
     return extremes["min"] <= title <= extremes["max"] and pc.any(pc.equal(firsts, title)).as_py()

@@ -10,14 +10,12 @@ from itertools import islice
 from pathlib import Path
 
 from recommenders import InputError
-from simulator.data.files import decoded, fault_at, opened
+from simulator.data.files import LONGEST_LINE, DataFile, decoded, fault_at
 from simulator.data.tabular.schemas import Schema, listed
 
 Row = tuple[int, list[str]]
 """A row's first line, counted from 1, and its cells."""
 
-LONGEST_LINE = 16 << 20
-_SAMPLE_BYTES = 1 << 16
 SPACES = " "
 COMMENT = ("#", "%", "```")
 _SEPARATORS = "\t;|,"
@@ -28,6 +26,7 @@ CELL_WITH_SPACES = r"\{.*\}|\d+[-/.]\d+[-/.]\d+ \d+:\S+"
 _CELL = re.compile(rf'"([^"]*)"(?!\S)|({CELL_WITH_SPACES}|[^ \t\r\n]+)')
 _SPACED_IDS = re.compile(r"\s*(\d+ +\d+\s|[^\s,;|]+ +[^\s,;|]+( (?! *[,;|])[^\t]*|\s*)$)")
 _VALUE = re.compile(r"[-+]?\.?\d[-+\d.,:/ eETZ]*|\{.*\}")
+_TIME = re.compile(r"\d{9}|\d+[-/.]\d+[-/.]\d")
 _COLUMN_WORD = re.compile(
     r"(?i)(.*[ _])?(user|node|vertex|id|name|person|account|actor|friend|follow|"
     r"source|target|group|author|retweeter|column|[vx](?=\d))"
@@ -82,26 +81,23 @@ def is_comment(cells: list[str]) -> bool:
     return cells[0].lstrip().startswith(COMMENT)
 
 
-def sniff(path: Path, schema: Schema, has_header: bool | None) -> tuple[Dialect, list[str]]:
-    """From the file's opening alone. Also returns the lines above the rows."""
-    with opened(path) as stream:
-        opening = stream.read(_SAMPLE_BYTES) + stream.readline(LONGEST_LINE)
-    *whole, last = opening.splitlines(keepends=True) or [b""]
+def opening_lines(file: DataFile) -> list[str]:
+    *whole, last = file.opening.splitlines(keepends=True) or [b""]
     if len(last) >= LONGEST_LINE:
-        raise fault_at(path, len(whole) + 1, f"a line may have at most {LONGEST_LINE >> 20} MiB.")
-    text = decoded(b"".join(whole) if len(opening) >= LONGEST_LINE else opening, path)
-    lines = list(islice(io.StringIO(text, newline=""), _SAMPLE_LINES))
-    dialect = _dialect_of(list(lines), path, schema, has_header)
-    return dialect, lines[: dialect.first_line - 1]
+        cause = f"a line may have at most {LONGEST_LINE >> 20} MiB."
+        raise fault_at(file.path, len(whole) + 1, cause)
+    return list(islice(io.StringIO(decoded(file.opening, file.path), newline=""), _SAMPLE_LINES))
 
 
-def _dialect_of(lines: list[str], path: Path, schema: Schema, has_header: bool | None) -> Dialect:
+def sniff(file: DataFile, schema: Schema, has_header: bool | None) -> Dialect:
+    """From the file's opening alone."""
+    lines, path = opening_lines(file), file.path
     if lines and re.fullmatch(r'"?sep=."?\s*', lines[0], re.IGNORECASE | re.DOTALL):
         lines[0] = "\n"
     samples = {separator: list(split_rows(lines, separator)) for separator in _SEPARATORS + SPACES}
     if all(is_comment(cells) for _, cells in samples[SPACES]):
         raise InputError(f"{path} has no rows.")
-    if has_header is not False and (dialect := _under_known_header(samples, schema)):
+    if has_header is not False and (dialect := _under_known_header(samples, lines, schema)):
         return dialect
     separator = _likeliest_separator(samples, lines)
     rows = [row for row in samples[separator] if not is_comment(row[1])]
@@ -112,7 +108,7 @@ def _dialect_of(lines: list[str], path: Path, schema: Schema, has_header: bool |
         raise InputError(f"{path} has no rows.")
     line, cells = rows[0]
     if has_header is not False and not _VALUE.fullmatch(cells[0]):
-        rows[0] = line, (cells := _with_row_numbers(cells, rows, line))
+        rows[0] = line, (cells := _with_row_names(cells, rows[1:], lines))
     if has_header is None:
         has_header = _is_header(rows, schema, path)
     if has_header:
@@ -125,7 +121,9 @@ def _filled(cells: list[str]) -> int:
     return max((place + 1 for place, cell in enumerate(cells) if cell.strip()), default=0)
 
 
-def _under_known_header(samples: dict[str, list[Row]], schema: Schema) -> Dialect | None:
+def _under_known_header(
+    samples: dict[str, list[Row]], lines: list[str], schema: Schema
+) -> Dialect | None:
     """The row near the top that names most of our columns. It may be a comment, as in SNAP."""
     best, most = None, 0
     for separator, rows in samples.items():
@@ -140,15 +138,15 @@ def _under_known_header(samples: dict[str, list[Row]], schema: Schema) -> Dialec
                 break
             commented = is_comment(cells)
             header = [cell.strip() for cell in cells]
+            below = [row for row in data if row[0] > line]
             if commented:
                 # Netzschleuder's tables are known by their `# index`.
                 header[0] = header[0] if header[0] == "# index" else header[0].lstrip("#% ")
                 header = header[not header[0] and separator == SPACES :]
             else:
-                header = _with_row_numbers(header, data, line)
-            below = next((row for number, row in data if number > line), header)
+                header = _with_row_names(header, below, lines)
             # A sentence can hold our words too, but it is not as wide as the rows.
-            if (commented or separator == SPACES) and len(below) != len(header):
+            if (commented or separator == SPACES) and below and len(below[0][1]) != len(header):
                 continue
             if (evidence := schema.evidence(header)) > most:
                 most = evidence
@@ -156,11 +154,14 @@ def _under_known_header(samples: dict[str, list[Row]], schema: Schema) -> Dialec
     return best
 
 
-def _with_row_numbers(header: list[str], rows: list[Row], header_line: int) -> list[str]:
-    """R writes row numbers, and gives them no name."""
-    below = [cells for line, cells in rows if line > header_line]
-    counts = all(cells[0] == str(row) and cells[-1] for row, cells in enumerate(below, 1))
-    return ["", *header] if below and counts and len(below[0]) == len(header) + 1 else header
+def _with_row_names(header: list[str], below: list[Row], lines: list[str]) -> list[str]:
+    """R gives its row names no header. They count from 1 or, if rows were left out, are quoted."""
+    names = [cells[0] for _, cells in below if len(cells) == len(header) + 1 and cells[-1]]
+    if not 0 < len(set(names)) == len(below):
+        return header
+    are_quoted = all(re.match(r'"\d+"', lines[line - 1]) for line, _ in below)
+    counted = [str(row) for row in range(1, len(below) + 1)]
+    return ["", *header] if are_quoted or names == counted else header
 
 
 def _likeliest_separator(samples: dict[str, list[Row]], lines: list[str]) -> str:
@@ -196,10 +197,20 @@ def _is_header(rows: list[Row], schema: Schema, path: Path) -> bool:
     (line, first), below = rows[0], [[cell.strip() for cell in row[1]] for row in rows[1:]]
     first = [cell.strip() for cell in first]
     ids = Counter(cell for cells in below for cell in cells[:2])
-    # pandas numbers the columns that have no names.
-    if first[:3] == ["", "0", "1"] or (
-        first[:2] == ["0", "1"] and ids and not any(map(_VALUE.fullmatch, ids))
-    ):
+    question = fault_at(
+        path,
+        line,
+        f"is {listed(first)} a header or a row? These names appear nowhere below. Start the "
+        f"file with `{','.join(schema.required)}`, or set data.header to true or false.",
+    )
+    # pandas numbers the columns that have no names. But users, too, may be numbered from 0.
+    if first[:2] == ["0", "1"] and first == [str(place) for place in range(len(first))] and below:
+        are_timed = all(cells[2:] and _TIME.match(cells[-1]) for cells in below)
+        if are_timed or not any(re.fullmatch(r"\d{1,3}", cell) for cell in ids):
+            return True
+        if ids.keys().isdisjoint(("0", "1", "2")):
+            raise question
+    if first[:3] == ["", "0", "1"]:
         return True
     recurs = any(ids[cell] for cell in first[:2] if cell)
     if recurs or any(_VALUE.fullmatch(cell) for cell in first):
@@ -223,10 +234,5 @@ def _is_header(rows: list[Row], schema: Schema, path: Path) -> bool:
     if (below and is_half_named) or (
         len(below) >= 20 and all(max(ids[cell] for cell in cells[:2]) > 1 for cells in below)
     ):
-        raise fault_at(
-            path,
-            line,
-            f"is {listed(first)} a header or a row? These names appear nowhere below. Start the "
-            f"file with `{','.join(schema.required)}`, or set data.header to true or false.",
-        )
+        raise question
     return False

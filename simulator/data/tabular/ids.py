@@ -12,17 +12,48 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recommenders import InputError
 from recommenders.kernels.compiled import Array
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.writing import unguard_formulas
 
-NOTHING = ["NA", "N/A", "n/a", "nan", "NaN", "null", "NULL", "None", "<NA>", "#N/A", r"\N", "-"]
+NOTHING = [
+    "NA",
+    "N/A",
+    "n/a",
+    "nan",
+    "NaN",
+    "null",
+    "NULL",
+    "None",
+    "none",
+    "<NA>",
+    "#N/A",
+    r"\N",
+    "-",
+]
 """How R, pandas and databases write that there is none."""
+TRUE, FALSE = "t|true|y|yes|wahr|vrai|1", "f|false|n|no|falsch|faux|0"
 OPAQUE = r"-?\d+|did:.*|[0-9a-f-]{16,}|[\w+/]{27,}=*"
 """A number, a DID or a hash: an id that is no handle."""
+ERRORS = [
+    "#NAME?",
+    "#NOM?",
+    "#¿NOMBRE?",
+    "#NOME?",
+    "#NAAM?",
+    "#VALUE!",
+    "#VALEUR!",
+    "#WERT!",
+    "#REF!",
+    "#BEZUG!",
+    "#ERROR!",
+]
+"""What a spreadsheet leaves of a cell like `@bo`, which it takes for a formula."""
+DECIMAL_COMMA = r"^(\d+),(00?|0{4,})$"
+"""A whole number. With three zeros, the comma marks thousands."""
+_NO_HANDLE = r"[^\p{Latin}\pM\w@#.:/+=-]"
 _NO_USER = {
-    r"^#(N/A|NV|(NAME|NOM)\?|(VALUE|VALEUR|WERT|REF|BEZUG)!)$": "is a spreadsheet's error.",
+    f"^({'|'.join(map(re.escape, [*ERRORS, '#N/A', '#NV']))})$": "is a spreadsheet's error.",
     r"^\[deleted\]$": "stands for every deleted account, not for one user. Remove such rows.",
     r"""^(\{['"].*:|\w+\(\w+=)""": "is a whole object, not an id. Give its id a column of its own.",
 }
@@ -110,6 +141,10 @@ class Ids:
         """Each row's flag, given each name's."""
         return np.append(flags, False)[self.codes]
 
+    def matching(self, pattern: str) -> Array:
+        """Whether each row's whole name is like this, in any letter case."""
+        return self.flagged(matches(self.names, f"(?i)^({pattern})$"))
+
 
 def _whole_numbers(values: pa.Array | pa.ChunkedArray) -> Any:
     """The values as numbers, which are quicker to tell apart. None unless that loses nothing."""
@@ -132,15 +167,27 @@ def where(condition: pa.Array | pa.ChunkedArray) -> Array:
     return np.asarray(condition.fill_null(False))
 
 
+def matches(texts: pa.Array | pa.ChunkedArray, pattern: str) -> Array:
+    return where(pc.match_substring_regex(texts, pattern))
+
+
+def among(texts: pa.Array | pa.ChunkedArray, others: Any) -> Array:
+    return where(pc.is_in(texts, pa.array(others, TEXT) if isinstance(others, list) else others))
+
+
 def kind_of(names: pa.Array, ids: str = OPAQUE) -> str:
     """What most of these are, by the first few thousand."""
     sample = names[:2000]
-    if where(pc.match_substring_regex(sample, r"^\S+(@|://)")).sum() > 0.8 * len(sample):
+    if matches(sample, r"^\S+(@|://)").sum() > 0.8 * len(sample):
         return "addresses"
-    if where(pc.match_substring_regex(sample, f"^({ids})$")).sum() > 0.8 * len(sample):
+    if matches(sample, f"^({ids})$").sum() > 0.8 * len(sample):
         return "ids"
-    is_spaced = where(pc.match_substring(sample, " ")).sum() > 0.2 * len(sample)
-    return "display names" if is_spaced else "handles"
+    return "display names" if are_display_names(sample).sum() > 0.2 * len(sample) else "handles"
+
+
+def are_display_names(names: pa.Array) -> Array:
+    """Most platforms allow no spaces, emoji or other scripts in a handle."""
+    return matches(names, _NO_HANDLE)
 
 
 def changed(names: pa.Array, chosen: Array, change: Callable[[str], str | None]) -> pa.Array:
@@ -162,9 +209,6 @@ def read_ids(table: Table, column: str, required: bool = False, repeating: bool 
     if column not in table.columns:
         return Ids.none(len(table))
     values = table.columns[column]
-    if pa.types.is_nested(values.type):
-        cause = "must be text or a whole number, not a list or an object."
-        raise InputError(f"{table.source}: the {column} {cause}")
     if repeating:
         ids = Ids.of(values)
     else:
@@ -173,13 +217,13 @@ def read_ids(table: Table, column: str, required: bool = False, repeating: bool 
     ids = as_ids(ids, table, column)
     if required:
         table.refuse(ids.codes < 0, column, "is empty.")
-        if repeating and (missing := where(pc.is_in(ids.names, pa.array(NOTHING, TEXT)))).any():
+        if repeating and (missing := among(ids.names, NOTHING)).any():
             others = pc.utf8_is_decimal(ids.names.filter(~missing))
             if pc.all(others).as_py():
                 table.refuse(ids.flagged(missing), column, "is no id: the others are numbers.")
         if repeating and pc.ascii_is_alnum(ids.names).false_count:
             for pattern, cause in _NO_USER.items():
-                found = where(pc.match_substring_regex(ids.names, pattern))
+                found = matches(ids.names, pattern)
                 table.refuse(ids.flagged(found), column, cause)
         last = ids.name(-1) if table.separator else ""
         if last in ("Total", "TOTAL", "Grand Total") and (ids.codes == ids.codes[-1]).sum() == 1:
@@ -232,13 +276,14 @@ def tidied(names: pa.Array) -> pa.Array:
 
 def _unformatted(names: pa.Array) -> tuple[pa.Array, Array]:
     """A column of numbers saved as 2.0, 2e+00 or 2,000, as digits. Also which lost any."""
-    inexact = np.zeros(len(names), bool)
-    given = where(pc.invert(pc.is_in(names, pa.array(["", None, "nan", "NaN", "NA"], TEXT))))
-    if not where(pc.match_substring_regex(names, _NUMBER))[given].all():
-        return names, inexact
+    inexact, original = np.zeros(len(names), bool), names
+    names = pc.replace_substring_regex(names, DECIMAL_COMMA, r"\1.0")
+    given = ~among(names, ["", None, "nan", "NaN", "NA"])
+    if not matches(names, _NUMBER)[given].all():
+        return original, inexact
     names = pc.replace_substring_regex(names, r",(\d+[eE])", r".\1")
     names = pc.replace_substring_regex(names, r"[,\pZ]", "")
-    floats = where(pc.match_substring_regex(names, "[.+]"))
+    floats = matches(names, "[.+]")
     for place in np.flatnonzero(floats):
         text = names[place].as_py()
         # 1.23457E+11 is what a spreadsheet leaves of a long id, and 1.200 may be 1200.

@@ -6,15 +6,14 @@ from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import islice
-from pathlib import Path
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.json
 
 from recommenders import InputError
-from simulator.data.files import decoded, fault_at, opened, read_bytes
+from simulator.data.files import DataFile, decoded, fault_at, opened
 from simulator.data.tabular.layouts import Layout, recognise
 from simulator.data.tabular.platforms import Jetstream, Record, in_full, is_jetstream, unpaged
 from simulator.data.tabular.schemas import Schema
@@ -24,48 +23,42 @@ _BATCH_ROWS = 1 << 14
 _LOOK_AHEAD = 100
 
 
-def _values(path: Path, holding: bytes) -> Iterator[tuple[int, Any]]:
-    """Each line's value. If the first line is not whole JSON, the file is one document."""
-    with opened(path) as stream:
-        lines = (each for each in enumerate(stream, 1) if each[1].strip())
-        for count, (line, data) in enumerate(lines):
-            try:
-                if not count or holding in data:
-                    yield line, json.loads(decoded(data, path, line).strip())
-            except json.JSONDecodeError as error:
-                if count:
-                    raise _invalid(path, line, error) from None
-                break
-        else:
-            return
-    try:
-        yield 1, json.loads(decoded(read_bytes(path), path))
-    except json.JSONDecodeError as error:
-        raise _invalid(path, error.lineno, error) from None
-
-
-def _invalid(path: Path, line: int, error: json.JSONDecodeError) -> InputError:
-    return fault_at(path, line, f"the JSON is cut short or not valid ({error.msg}).")
-
-
-def _records(path: Path, holding: bytes = b"") -> Iterator[tuple[int, Record]]:
-    """Lines that do not hold these bytes may be left out."""
-    for line, value in _values(path, holding):
-        for record in value if isinstance(value, list) else [value]:
-            if not isinstance(record, dict):
-                raise fault_at(path, line, "each record must be a JSON object, {…}.")
-            yield line, record
-
-
 class JsonRows:
     """A file's records, out of their pages or events."""
 
-    def __init__(self, path: Path, kind: str) -> None:
-        self.path, self.kind = path, kind
+    def __init__(self, file: DataFile, kind: str) -> None:
+        self.path, self.kind = file.path, kind
         self.handles: set[tuple[str, str]] = set()
+        self.first_line, first = next(self._lines(), (1, b"[]"))
+        try:
+            self.first, self.has_lines = self._parsed(first, self.first_line), True
+        except InputError:
+            # The file is one document, which is spread over its lines.
+            self.first, self.has_lines = self._parsed(file.data, 1), False
         self.stream = None
-        if any(is_jetstream(record) for _, record in islice(_records(path), _LOOK_AHEAD)):
-            self.stream = Jetstream(kind, (record for _, record in _records(path, b"delete")))
+        if any(is_jetstream(record) for _, record in islice(self.records(), _LOOK_AHEAD)):
+            self.stream = Jetstream(kind, (record for _, record in self.records(b"delete")))
+
+    def _lines(self) -> Iterator[tuple[int, bytes]]:
+        with opened(self.path) as stream:
+            yield from (each for each in enumerate(stream, 1) if each[1].strip())
+
+    def _parsed(self, data: bytes, line: int) -> Any:
+        try:
+            return json.loads(decoded(data, self.path, line).rstrip())
+        except json.JSONDecodeError as error:
+            cause = f"the JSON is cut short or not valid ({error.msg})."
+            raise fault_at(self.path, line + error.lineno - 1, cause) from None
+
+    def records(self, holding: bytes = b"") -> Iterator[tuple[int, Record]]:
+        """Each with its line. Lines that do not hold these bytes may be left out."""
+        lines = islice(self._lines(), 1, None) if self.has_lines else ()
+        later = ((line, self._parsed(data, line)) for line, data in lines if holding in data)
+        for line, value in chain([(self.first_line, self.first)], later):
+            for record in value if isinstance(value, list) else [value]:
+                if not isinstance(record, dict):
+                    raise fault_at(self.path, line, "each record must be a JSON object, {…}.")
+                yield line, record
 
     def header(self, most: int | None = None) -> list[str]:
         """Any record may bring a new key, unless the first ones show a known tool."""
@@ -82,7 +75,7 @@ class JsonRows:
     def rows(self, layout: Layout) -> Iterator[tuple[int, Record]]:
         """An original that comes inside its repost is a row too, if it is more than a reference."""
         user, time = layout.columns.get("user", "").split(), layout.columns.get("timestamp")
-        for line, record in _records(self.path):
+        for line, record in self.records():
             try:
                 rows = self.stream.created(record) if self.stream else unpaged(record, self.handles)
                 for row in rows:
@@ -97,26 +90,31 @@ class JsonRows:
                 raise fault_at(self.path, line, cause) from None
 
 
-def read_json_table(path: Path, schema: Schema) -> Table:
-    source = JsonRows(path, schema.kind)
+def read_json_table(file: DataFile, schema: Schema) -> Table:
+    source = JsonRows(file, schema.kind)
     if not (header := source.header(_LOOK_AHEAD)):
-        raise InputError(f"{path} has no {schema.kind if source.stream else 'rows'}.")
+        raise InputError(f"{file.path} has no {schema.kind if source.stream else 'rows'}.")
     # A page's keys are not those of its rows.
-    is_plain = set(header) >= set(_paths(next(_records(path))[1]))
+    is_plain = set(header) >= set(_paths(next(source.records())[1]))
     if is_plain and not any(recognise(kind, header).name for kind in (schema.kind, "posts")):
         with suppress(pa.ArrowException):
-            if table := _at_once(path, schema):
+            if table := _at_once(file, schema):
                 return table
     return _record_by_record(source, schema)
 
 
-def _at_once(path: Path, schema: Schema) -> Table | None:
+def _at_once(file: DataFile, schema: Schema) -> Table | None:
     """None where pyarrow may have taken a long id for a float, or a name for a date."""
-    read = pyarrow.json.read_json(pa.py_buffer(read_bytes(path)))
+    read = pyarrow.json.read_json(pa.py_buffer(file.data))
     read.validate(full=True)
     while any(pa.types.is_struct(kind) for kind in read.schema.types):
         read = read.flatten()
-    table = Table(path, {}, lambda row: next(islice(_records(path), row, None))[0])
+    path = file.path
+
+    def line_of(row: int) -> str:
+        return f"line {next(islice(JsonRows(DataFile(path), schema.kind).records(), row, None))[0]}"
+
+    table = Table(path, {}, line_of)
     for role, place in table.choose(schema, read.column_names).items():
         table.columns[role] = read.column(place)
         if role not in ("timestamp", "weight") and re.search(
@@ -150,7 +148,8 @@ def _record_by_record(source: JsonRows, schema: Schema) -> Table:
     for role in empty & {"timestamp", "text", *(("post_id", "repost_of") * ("post_id" in empty))}:
         del table.columns[role]
     table.handles = source.handles
-    table.line_of = lines.__getitem__ if lines and lines[-1] > 1 else None
+    if lines and lines[-1] > source.first_line:
+        table.place = lambda row: f"line {lines[row]}"
     remedy = "Keep records of one kind in a file"
     table.lose(skipped, skipped + len(lines), "records that hold no post, skipped", remedy)
     table.count(source.stream.dropped if source.stream else 0, "records later deleted, dropped")

@@ -30,8 +30,6 @@ def read_numbers(table: Table, column: str) -> Array:
     # Semicolons come from locales where 1.200 may be twelve hundred.
     if table.separator != ";" and (numbers := plain_numbers(values)) is not None:
         return numbers
-    if pa.types.is_nested(values.type):
-        return np.full(len(values), np.nan)
     cells = Ids.of(values.cast(TEXT))
     text = pd.Series([unicodedata.normalize("NFKC", n) for n in cells.names.to_pylist()], dtype=str)
     text = text.str.strip().str.replace(r"(\d)[ '’](\d{3})", r"\1\2", regex=True)

@@ -174,7 +174,10 @@ EDGES = Schema(
         **_TIMES,
         "timeset": "time_interval / interval",
         "sign": "",
+        "directed": "is_directed",
+        "undirected": "is_undirected",
         "type": "",
+        "direction": "directionality edge_type link_type",
     },
     required=("source", "target"),
     unnamed=("source", "target", "third", "fourth"),
@@ -190,8 +193,9 @@ POSTS = Schema(
         "repost_of_user": "retweeted_user_id retweet_user_id retweeted_status_user_id",
         "repost_of_handle": "retweeted_username / retweeted_screen_name / retweet_screen_name / "
         "retweeted_status_user_screen_name / retweeted_user",
-        "is_repost": "is_retweet / is_rt / tweet_type / post_type / referenced_tweet_type / "
-        "retweet / repost / type",
+        "is_repost": "is_retweet is_share is_reblog / is_rt / tweet_type / post_type / "
+        "referenced_tweet_type / retweet / repost / rt / retweeted / type / kind action",
+        "parent": "parent_id parent_post_id parent_tweet_id / referenced_tweet_id referenced_id",
         "hashtags": "entities.hashtags hashtag / tags",
         "mentions": "entities.mentions user_mentions mentions_user_id mentioned_users mention",
         "text": "full_text tweet_text raw_content / tweet content body",

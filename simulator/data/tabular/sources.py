@@ -1,8 +1,6 @@
 """A table from any source: a frame, Parquet, JSON Lines or delimited text."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from recommenders import InputError
-from simulator.data.files import format_of, opened
-from simulator.data.settings import DataSettings
+from simulator.data.files import DataFile, opened
+from simulator.data.settings import Columns, DataSettings
 from simulator.data.tabular.delimited import read_delimited
 from simulator.data.tabular.dialect import sniff
 from simulator.data.tabular.ids import id_text
@@ -21,51 +19,57 @@ from simulator.data.tabular.json_tables import JsonRows, read_json_table
 from simulator.data.tabular.schemas import Schema
 from simulator.data.tabular.table import TEXT, Table, check_size
 
+_LISTS = ("hashtags", "mentions", "versions")
+
 
 def read_table(source: Any, key: str, schema: Schema, settings: DataSettings) -> Table:
     """`key` says what the source was given as, like `posts`."""
     schema = schema.with_mapping(settings.columns)
+    source = DataFile(source) if isinstance(source, Path) else source
     if isinstance(source, pd.DataFrame):
         table = _from_frame(source, f"the {key} frame", schema)
-    elif not isinstance(source, Path):
+    elif not isinstance(source, DataFile):
         raise InputError(f"{key} must be a pandas frame or a path, not {type(source).__name__}.")
-    elif (kind := format_of(source)) == "parquet":
-        table = _read_parquet(source, schema)
-    elif kind == "json":
+    elif source.format == "parquet":
+        table = _read_parquet(source.path, schema)
+    elif source.format == "json":
         table = read_json_table(source, schema)
-    elif kind == "delimited":
+    elif source.format == "delimited":
         table = read_delimited(source, schema, settings.header if "edges" in key else None)
     else:
-        raise InputError(f"{source} is a graph file, but `{key}` must be a table.")
+        raise InputError(f"{source.path} is a graph file, but `{key}` must be a table.")
     if not len(table):
         raise InputError(f"{table.source} has no rows.")
     check_size(table.source, len(table))
+    table.day_first = settings.day_first
+    return without_nested(table)
+
+
+def without_nested(table: Table) -> Table:
+    """Only hashtags and the like are lists. A lesser column that holds any is of something else."""
+    for role, column in list(table.columns.items()):
+        if pa.types.is_nested(column.type) and role not in _LISTS:
+            if role in Columns.model_fields and role not in ("text", "handle"):
+                cause = "must be text or a number, not a list or an object."
+                raise InputError(f"{table.source}: the {role} {cause}")
+            del table.columns[role]
     return table
 
 
-def header_of(path: Path, schema: Schema) -> list[str]:
-    """The names of a file's columns, from its opening alone."""
-    kind = format_of(path)
-    if kind == "json":
-        return JsonRows(path, schema.kind).header(most=100)
-    if kind == "parquet":
-        with _parquet(path) as file:
-            return _header(file.schema_arrow.names)
-    return sniff(path, schema, True)[0].header
-
-
-@contextmanager
-def _parquet(path: Path) -> Iterator[pyarrow.parquet.ParquetFile]:
-    with opened(path) as stream:
-        try:
-            yield pyarrow.parquet.ParquetFile(stream)
-        except pa.ArrowException as error:
-            raise InputError(f"{path}: the file is cut short or damaged ({error})") from None
+def header_of(file: DataFile, schema: Schema) -> list[str]:
+    """The names of a file's columns, without reading its rows."""
+    if file.format == "json":
+        return JsonRows(file, schema.kind).header(most=100)
+    if file.format == "parquet":
+        with opened(file.path) as stream:
+            return _header(pyarrow.parquet.read_schema(stream).names)
+    return sniff(file, schema, True).header
 
 
 def _read_parquet(path: Path, schema: Schema) -> Table:
     table = Table(path, {})
-    with _parquet(path) as file:
+    with opened(path) as stream:
+        file = pyarrow.parquet.ParquetFile(stream)
         check_size(path, file.metadata.num_rows)
         header = file.schema_arrow.names
         places = table.choose(schema, _header(header))
@@ -87,9 +91,7 @@ def _from_frame(frame: pd.DataFrame, name: str, schema: Schema) -> Table:
 
 
 def _header(names: Any) -> list[str]:
-    """pandas numbers the columns that have no names."""
-    header = [str(name).strip() for name in names]
-    return [""] * len(header) if header == list(map(str, range(len(header)))) else header
+    return [str(name).strip() for name in names]
 
 
 def column_of(values: Any) -> pa.ChunkedArray:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from recommenders import InputError
 from recommenders.kernels.compiled import Array
 from simulator.data.tabular.layouts import Layout, place_of, recognise
-from simulator.data.tabular.schemas import Schema, listed
+from simulator.data.tabular.schemas import Schema, choices, listed
 
 TEXT = pa.large_string()
 MOST_ROWS = 1_000_000_000
@@ -22,9 +22,12 @@ class Table:
     source: Path | str
     """The file, or a few words for data in memory."""
     columns: dict[str, pa.ChunkedArray]
-    line_of: Callable[[int], int] | None = None
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+    """Where in the source a row is."""
     separator: str = ""
     """Of delimited text."""
+    day_first: bool | None = None
+    """What the user says of dates like 01/02/2024."""
     has_header: bool = True
     is_from_r: bool = False
     """Whether it has a bare NA among quoted text, which is read as an empty cell."""
@@ -53,8 +56,7 @@ class Table:
     def rows(self, chosen: Array) -> "Table":
         """These rows alone. Faults still name their lines, and notes are shared."""
         columns = {role: column.take(chosen) for role, column in self.columns.items()}
-        line_of = self.line_of or (lambda row: row + 1)
-        return replace(self, columns=columns, line_of=lambda row: line_of(chosen[row]))
+        return replace(self, columns=columns, place=lambda row: self.place(chosen[row]))
 
     def note(self, text: str) -> None:
         self.notes.append(f"{self.name}: {text}")
@@ -70,8 +72,7 @@ class Table:
             self.losses.append(f"{self.source}: {what}: {number:,} of {of:,}. {remedy}")
 
     def fault(self, row: int | np.integer, cause: str) -> InputError:
-        place = f"line {self.line_of(int(row))}" if self.line_of else f"row {row + 1}"
-        return InputError(f"{self.source}, {place}: {cause}")
+        return InputError(f"{self.source}, {self.place(int(row))}: {cause}")
 
     def refuse(self, bad: Array, column: str, cause: str) -> None:
         """Raise for the first bad row, if there is one, and show its value."""
@@ -82,8 +83,15 @@ class Table:
             problem = f"'{text[:60]}' {cause}" if text else "is empty."
             raise self.fault(row, f"the {column} {problem}")
 
+    def doubt(self, cause: str, role: str, names: list[str]) -> InputError:
+        """With the lines that say which of these columns plays the role."""
+        return InputError(f"{self.source}: {cause} {choices({role: names})}")
+
     def choose(self, schema: Schema, header: Sequence[str]) -> dict[str, int]:
         """Where our columns are in `header`. What was assumed or skipped is noted."""
+        if list(header) == [str(place) for place in range(len(header))]:
+            # pandas numbers the columns that have no names.
+            header = [""] * len(header)
         places = schema.assign(header, str(self.source))
         self.has_header, self.layout = any(header), recognise(schema.kind, header)
         self.names = {role: header[place] for role, place in places.items()}

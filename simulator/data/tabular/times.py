@@ -9,12 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recommenders import InputError
 from recommenders.kernels.compiled import Array
 from recommenders.links import are_dates
-from simulator.data.tabular.ids import Ids, where
+from simulator.data.tabular.ids import Ids, matches, where
 from simulator.data.tabular.numbers import plain_numbers, read_numbers
-from simulator.data.tabular.schemas import choices
 from simulator.data.tabular.table import TEXT, Table
 
 _LATEST = 1e11
@@ -24,38 +22,36 @@ _SERIAL_OF_1970, _SERIAL_DAYS = 25_569, (32_874, 54_789)
 _DAY_SECONDS = 86_400
 _SAMPLE = 100
 _ROUNDED = r"^ *\d([.,]\d{1,5})?[eE]\+(09|1\d) *$"
-_CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?"
 _DIGITS_ONLY = r"^(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)[-/.] ?(?P<year>\d\d|\d{4})\b"
-_DAY, _MONTH = r"\d\d?(st|nd|rd|th)?", "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_WHOLE = (
-    rf"^([12]\d{{3}}[-/.](0?\d|1[0-2]|{_MONTH})[-/.]\d\d?|"
-    rf"({_DAY}[-/. ]+{_MONTH}|{_MONTH}[-/. ]+{_DAY})[-/., ]+\d{{4}})"
-    rf"([t ]{_CLOCK}( ?[-+][01]\d(:?\d\d)?)?)?$"
-)
-"""pandas would fill in a missing year from today, and take a month above 12 for the day."""
-_REWRITES = {
-    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ": "",
-    r" ?(z|utc|gmt)([-+ ]|$)": r"\2",
-    r"[, ] +(\d\d?:)": r" \1",
-    # Twitter puts the year last: Wed Oct 10 20:19:24 +0000 2018.
-    r"^(\w+ +\d+) (\d+:.*) (\d{4})$": r"\1 \3 \2",
-}
-_TWITTERS = "%a %b %d %H:%M:%S +0000 %Y"
-_USUAL = ("%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "%b %d %Y %H:%M:%S %z")
 _ZONES = {"pst": -8, "pdt": -7, "est": -5, "edt": -4, "cet": 1, "cest": 2}
 """Hours from UTC. Other names, like CST and IST, each stand for several zones."""
-_SHORT_YEAR = r"^(\w{1,2}[-/. ]+\w+[-/., ]+|[a-z]+[-/. ]+\w+[-/., ]+)(%s)( |$)"
+_REWRITES = {rf"\b{zone}\b": f"{hours:+03}00" for zone, hours in _ZONES.items()}
+_REWRITES |= {r"(:\d[\d.]+ ?[-+]\d\d)$": r"\1:00", r"\bsept\b": "sep"}
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_FIELDS = {
+    r"\d\d?:\d\d": "%H:%M",
+    r"(?<=%M):\d\d": ":%S",
+    r"(?<=%S)\.\d+": ".%f",
+    r"%H(\S+ ?)[ap]m": r"%I\1%p",
+    r"(%[MSfp] ?(utc|gmt)?)[-+]\d\d:?\d\d": r"\1%z",
+    r"^[a-z]+day": "%A",
+    r"^(mon|tue|wed|thu|fri|sat|sun)": "%a",
+    rf"{_MONTH}\b": "%b",
+    rf"{_MONTH}[a-z]+": "%B",
+    r"\d{4}": "%Y",
+}
+"""What each part of a written time looks like, in the order in which they are picked out."""
 
 
-def read_times(table: Table, column: str, day_first: bool | None) -> Array:
-    times = times_or_nan(table, column, day_first)
+def read_times(table: Table, column: str) -> Array:
+    times = times_or_nan(table, column)
     cause = "is not a date. Write it like 2024-01-31 or 2024-01-31T14:30:00Z, or in Unix time."
     table.refuse(~(np.abs(times) < _LATEST), column, cause)
     if len(times) and _SERIAL_DAYS[0] <= times.min() <= times.max() < _SERIAL_DAYS[1]:
         table.note(f"read the {column} as a spreadsheet's day numbers.")
         times = np.round((times - _SERIAL_OF_1970) * _DAY_SECONDS)
     # A spreadsheet shortens a whole column, and R only a number that loses nothing.
-    rounded = where(pc.match_substring_regex(table.columns[column][:_SAMPLE].cast(TEXT), _ROUNDED))
+    rounded = matches(table.columns[column][:_SAMPLE].cast(TEXT), _ROUNDED)
     if table.separator and 2 * rounded.sum() > len(rounded):
         table.refuse(rounded, column, "has been rounded. Save that column with all its digits.")
     if column == "timestamp" and "time_of_day" in table.columns:
@@ -65,14 +61,13 @@ def read_times(table: Table, column: str, day_first: bool | None) -> Array:
 
 def _times_of_day(table: Table, dates: Array) -> Array:
     """In seconds since midnight, UTC."""
-    clock = pc.utf8_trim_whitespace(table.columns["time_of_day"].cast(TEXT))
+    clock = _as_typed(table.columns["time_of_day"])
     has_times = (dates % _DAY_SECONDS).any()
-    if has_times or not re.match(_CLOCK, str(clock[0])):
+    if has_times or not re.match(r"\d\d?:\d\d", str(clock[0])):
         names = [table.names["timestamp"], table.names["time_of_day"]]
-        remedy = choices({"timestamp": names if has_times else names[::-1]})
-        raise InputError(f"{table.source}: more than one column could be the time. {remedy}")
-    clock = pc.utf8_lower(pc.utf8_replace_slice(clock, 0, 0, "1970-01-01 ")).combine_chunks()
-    seconds = _from_text(clock, table, "time_of_day", day_first=True)
+        cause = "more than one column could be the time."
+        raise table.doubt(cause, "timestamp", names if has_times else names[::-1])
+    seconds = _from_text(pc.utf8_replace_slice(clock, 0, 0, "1970-01-01 "), day_first=True)
     table.refuse(np.isnan(seconds), "time_of_day", "is not like 14:30:00.")
     if "utc_offset" not in table.columns:
         return seconds
@@ -82,41 +77,31 @@ def _times_of_day(table: Table, dates: Array) -> Array:
     return seconds - 3600 * np.trunc(offsets / 100) - 60 * np.fmod(offsets, 100)
 
 
-def times_or_nan(table: Table, column: str, day_first: bool | None) -> Array:
+def times_or_nan(table: Table, column: str) -> Array:
     values = table.columns[column]
-    if pa.types.is_nested(values.type):
-        return np.full(len(values), np.nan)
+    if pa.types.is_duration(values.type):
+        return (values.to_pandas() / pd.Timedelta(days=1)).to_numpy()
     if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
-        return _seconds(
-            values.cast(pa.timestamp("us", getattr(values.type, "tz", None)), safe=False)
-        )
+        return _seconds(pd.to_datetime(values.to_pandas(), utc=True))
     if (numbers := plain_numbers(values)) is not None:
         return _from_numbers(numbers)
-    if (times := _from_iso(values)) is not None:
-        return times
-    with suppress(pa.ArrowException):
-        pc.strptime(values[:1], _TWITTERS, "us")
-        return _seconds(pc.strptime(values, _TWITTERS, "us"))
-    text = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(values.cast(TEXT), "NFKC")))
-    if (
-        where(pc.match_substring_regex(text[:_SAMPLE], r"^[\d ]+([.,]\d+)?(e\+\d+)?$")).mean()
-        >= 0.5
-    ):
-        return _from_numbers(read_numbers(table, column))
-    return _from_text(text.combine_chunks(), table, column, day_first)
-
-
-def _from_iso(values: pa.ChunkedArray) -> Array | None:
     for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
         with suppress(pa.ArrowException):
             # A failing cast reads on through its chunk, so the first value is tried alone.
             values[:1].cast(kind)
-            return _seconds(values.cast(kind))
-    return None
+            return values.cast(kind).cast(pa.int64()).to_numpy() / 1e6
+    text = _as_typed(values)
+    if matches(text[:_SAMPLE], r"^[\d ]+([.,]\d+)?(e\+\d+)?$").mean() >= 0.5:
+        return _from_numbers(read_numbers(table, column))
+    return _from_text(text, _is_day_first(text, table, column))
 
 
-def _seconds(times: pa.ChunkedArray) -> Array:
-    return times.cast(pa.int64()).to_numpy() / 1e6
+def _as_typed(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(values.cast(TEXT), "NFKC")))
+
+
+def _seconds(times: pd.Series) -> Array:
+    return np.where(times.isna(), np.nan, times.dt.as_unit("us").array.asi8 / 1e6)
 
 
 def _from_numbers(numbers: Array) -> Array:
@@ -137,33 +122,39 @@ def _from_numbers(numbers: Array) -> Array:
     return numbers
 
 
-def _from_text(text: pa.Array, table: Table, column: str, day_first: bool | None) -> Array:
-    if pc.match_substring_regex(text, r" [a-z]+t\b").true_count:
-        for zone, hours in _ZONES.items():
-            text = pc.replace_substring_regex(text, rf" {zone}\b", f" {hours:+03}00")
-    for pattern, replacement in _REWRITES.items():
-        text = pc.replace_substring_regex(text, pattern, replacement)
-    if day_first is None:
-        day_first = _is_day_first(text, table, column)
-    # Two digits of a year are read as POSIX reads them; pandas' reading moves with today's date.
-    if pc.any(pc.match_substring_regex(text, _SHORT_YEAR % r"\d\d")).as_py():
-        for century, years in (("19", r"69|[7-9]\d"), ("20", r"\d\d")):
-            text = pc.replace_substring_regex(text, _SHORT_YEAR % years, rf"\1{century}\2\3")
-    text = pc.replace_substring_regex(text, _DIGITS_ONLY, r"\4-\3-\1" if day_first else r"\4-\1-\3")
-    if (exact := _from_iso(pa.chunked_array([text]))) is not None:
-        return exact
-    text = pc.if_else(pc.match_substring_regex(text, _WHOLE), text, None)
-    unread, times = text.to_pandas().dropna().str.upper(), np.full(len(text), np.nan)
-    # Each of these is many times quicker than the next.
-    for spelling in ("ISO8601", *_USUAL, "mixed"):
-        read = pd.to_datetime(unread, format=spelling, utc=True, errors="coerce").dropna()
-        times[read.index] = read.dt.as_unit("us").astype(np.int64) / 1e6
-        unread = unread.drop(read.index)
+def _from_text(text: pa.ChunkedArray, day_first: bool) -> Array:
+    """pandas reads all that are spelled like the first, and so on, up to one that is no time."""
+    unread, times = text.to_pandas().dropna(), np.full(len(text), np.nan)
+    while len(unread):
+        for pattern, replacement in _REWRITES.items():
+            if re.search(pattern, unread.iloc[0]):
+                unread = unread.str.replace(pattern, replacement, regex=True)
+        if not (spelling := _spelling_of(unread.iloc[0], day_first)):
+            break
+        read = pd.to_datetime(unread, format=spelling, utc=True, errors="coerce")
+        times[unread.index] = _seconds(read)
+        if pd.isna(read.iloc[0]):
+            break
+        unread = unread[read.isna()]
     return times
 
 
-def _is_day_first(text: pa.Array, table: Table, column: str) -> bool:
+def _spelling_of(time: str, day_first: bool) -> str | None:
+    """Its format, if it is whole. pandas' own guess would fill in a year, or swap day and month."""
+    for pattern, field in _FIELDS.items():
+        time = re.sub(pattern, field, time, count=1)
+    numbers = "md" if time.startswith("%Y") or not day_first else "dm"
+    for field in ("d" if "%b" in time.lower() else numbers) + "y" * ("%Y" not in time):
+        time, found = re.subn(r"\d\d?", f"%{field}", time, count=1)
+        if not found:
+            return None
+    return time if re.fullmatch(r"(%[a-zA-Z]|[-/., tz]|:|utc|gmt|st|nd|rd|th)+", time) else None
+
+
+def _is_day_first(text: pa.ChunkedArray, table: Table, column: str) -> bool:
     """What the dates in digits prove. With points, the day is first unless they prove otherwise."""
+    if table.day_first is not None:
+        return table.day_first
     dates = Ids.of(pc.utf8_slice_codeunits(text, 0, 12))
     parts = pc.extract_regex(dates.names, _DIGITS_ONLY).take(np.ma.masked_less(dates.codes, 0))
     first, second, year = (

@@ -1,0 +1,62 @@
+"""Columns that say whether a row is a repost, and those that might say of what."""
+
+import re
+
+import pyarrow as pa
+
+from recommenders.kernels.compiled import Array
+from simulator.data.tabular.ids import FALSE, NOTHING, TRUE, Ids, among, read_ids
+from simulator.data.tabular.table import Table
+
+_REPOST = "rt|(re-?(tweet|post|blogg?|shar|toot)|shar|boost|forward)(e|ed)?"
+_OF_A_REPOST = (
+    r"(?i)(retweet|repost|reblog|share|original|referenced|(\b|_)rt(?![a-z]))"
+    r".*(id|user|name|author|from|of)$"
+)
+
+
+def repost_flags(table: Table) -> tuple[Array, Array]:
+    """Which rows say that they are reposts, and which that they only quote or answer a post."""
+    columns, name = table.columns, table.names.get("is_repost", "")
+    flags = read_ids(table, "is_repost")
+    flags = flags.only(~among(flags.names, NOTHING))
+    yes, is_given = flags.matching(_REPOST), flags.codes >= 0
+    # Nothing says which `type` a 1 stands for, and `retweet` may be a count or an id.
+    if not re.search("(?i)type|kind|action", name):
+        if flags.matching(f"{TRUE}|{FALSE}")[is_given].all():
+            yes = flags.matching(TRUE)
+        elif not yes.any():
+            _refuse_references(table, flags)
+    if "parent" in columns and "repost_of" not in columns.keys() | table.mapped:
+        if yes.any():
+            columns["repost_of"] = pa.chunked_array(
+                [read_ids(table, "parent").without(~yes).texts()]
+            )
+        else:
+            table.note(f"no row is marked as a repost, so '{table.names['parent']}' is not used.")
+    if yes.any():
+        return yes, is_given & ~yes
+    return yes, flags.matching("quote.*|repl.*" + f"|{FALSE}" * bool(table.layout.name))
+
+
+def _refuse_references(table: Table, cells: Ids) -> None:
+    """Counts are short numbers, and where there is none they are 0 and not empty."""
+    if among(cells.names, read_ids(table, "user").names).any() and not cells.matching(r"\d+").any():
+        _ask(table, "repost_of_user", [table.names["is_repost"]])
+    are_posts = among(cells.names, read_ids(table, "post_id").names)
+    is_sparse = (cells.codes < 0).any() and not cells.matching("0").any()
+    if cells.matching(r"\d{9,}|\pL.*\d.*").any() or (is_sparse and are_posts.mean() >= 0.5):
+        _ask(table, "repost_of", [table.names["is_repost"]])
+    table.note(f"'{table.names['is_repost']}' marks no reposts, and is not used.")
+
+
+def refuse_unread_reposts(table: Table) -> None:
+    if unread := [str(name) for name in table.spare if re.search(_OF_A_REPOST, str(name))]:
+        is_user = re.search("(?i)user|name|author|from", unread[0])
+        _ask(table, "repost_of_user" if is_user else "repost_of", unread)
+
+
+def _ask(table: Table, role: str, names: list[str]) -> None:
+    is_told = any(each.startswith("repost_of") for each in table.columns.keys() | table.mapped)
+    if not is_told and not table.layout.name:
+        raise table.doubt(f"'{names[0]}' may say what a row reposts.", role, [*names, ""])
