@@ -18,6 +18,7 @@ from recommenders.feedback import undeclared
 from recommenders.graph import Graph
 from recommenders.kernels.compiled import Array, core_count
 from recommenders.lists import LONGEST_LIST, Lists, SharedLists, position_chances
+from recommenders.randomness import stream
 from recommenders.scores import Scores
 from recommenders.structure.communities import Communities
 
@@ -52,7 +53,7 @@ class Recommender(Component):
 
     def check(self, graph: Graph, recommend_followers: bool) -> None:
         """Raise InputError, before any long work, if it cannot run on this network."""
-        _require_needs(self, "recommender", graph)
+        require_needs(self, "recommender", graph)
         for value in dict(self).values():
             for part in value if isinstance(value, tuple) else [value]:
                 if isinstance(part, Recommender):
@@ -131,8 +132,16 @@ class Fitted:
             lists = self.scores.top(k, allowed, users, seed)
             return checked_pool(lists, self.graph, allowed) if is_plugin else lists
 
+    def top_rows(self, k: int, allowed: CandidateFilter, users: Array, seed: int) -> Lists:
+        """A row for each of these linked, sorted users alone, where few of millions are wanted."""
+        with _checking(self.recommender, "recommender", self.graph):
+            top = self.scores.top_matrix(k, allowed, users, stream(seed, "ties"))
+        lists, filled = Lists.empty(len(users), k), np.arange(k) < np.diff(top.indptr)[users, None]
+        lists.candidates[filled], lists.scores[filled] = top.indices, top.data
+        return lists
 
-def _require_needs(part: Component, kind: str, graph: Graph) -> None:
+
+def require_needs(part: Component, kind: str, graph: Graph) -> None:
     for need in part.needs:
         if need not in ("posts", "feedback"):
             raise InputError(
@@ -146,7 +155,7 @@ def _require_needs(part: Component, kind: str, graph: Graph) -> None:
 @contextmanager
 def _checking(part: Component, kind: str, graph: Graph) -> Iterator[bool]:
     """Yields whether the part is a plug-in or holds one. Built-in parts have their tests."""
-    _require_needs(part, kind, graph)
+    require_needs(part, kind, graph)
     is_plugin = next(plugins_in(part), None) is not None
     named = naming(f"the {kind} '{part.name}'") if is_plugin else nullcontext()
     with named, undeclared(not needs_feedback(part)):

@@ -29,11 +29,11 @@ def clustering_complement(graph: Graph) -> float:
     >>> round(clustering_complement(Graph.from_pairs([(1, 2), (2, 3), (1, 3), (3, 4)])), 3)
     0.667
     """
-    closed, paths = _closed_and_paths(graph).tolist()
+    closed, paths = closed_and_paths(graph).tolist()
     return 1 - closed / paths if paths else np.nan
 
 
-def _closed_and_paths(graph: Graph) -> Array:
+def closed_and_paths(graph: Graph) -> Array:
     counts = in_parallel(_count_closed, rows_of(graph.follows), rows_of(graph.followers))
     closed, returning = np.sum(counts, axis=0)
     return np.array([closed, graph.degrees("in") @ graph.degrees("out") - returning], np.int64)
@@ -119,7 +119,7 @@ class ClusteringCounts(NamedTuple):
         room = offered if graph.directed else offered + size
         return cls(
             Adjacency.of(graph, room),
-            _closed_and_paths(graph),
+            closed_and_paths(graph),
             closes=np.zeros(size + 1, np.int64),
             interplay=np.zeros((size, size + 1), np.int8),
             follows_user=np.zeros(size, np.int64),

@@ -1,6 +1,7 @@
 """What a run derives from its data before the first step, and the checks that go with it."""
 
 from recommenders import Communities
+from recommenders.base import require_needs
 from recommenders.components.memory import require_memory
 from simulator.data.dataset import Dataset
 from simulator.diffusion.schedule import Schedule
@@ -33,6 +34,7 @@ def check(
     """Raise InputError if the scenario cannot run on this data. Returns its posts' schedule."""
     dataset = settings.diffusion.start_of(dataset)
     settings.recommender.check(dataset.graph, settings.recommend_followers)
+    require_needs(settings.reranker, "reranker", dataset.graph)
     settings.reranker.check(communities.among(dataset.graph.present))
     for rule in settings.rules:
         rule.check(dataset)

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 from recommenders import InputError
 from recommenders.components.family import Component
 from recommenders.components.settings import Settings
+from recommenders.rerankers.tradeoff import GOALS
 from simulator.scenario import Scenario
 from simulator.setup.catalogue import FAMILIES
 from simulator.setup.scenario_file import load_scenario
@@ -90,7 +91,7 @@ def _controls(owner: Settings, name: str, prefix: str = "") -> Iterator[Control]
     explanation = " ".join((field.description or "").replace("`", "").split())
     control: Control = {"key": key, "label": _words(name), "help": explanation}
     if isinstance(value, Settings):
-        for family in FAMILIES.values():
+        for family in (*FAMILIES.values(), GOALS):
             if isinstance(value, Component) and isinstance(value, family.base):
                 options = sorted({*family.names(), value.name})
                 choice = {"key": f"{key}.name", "value": value.name, "help": value.summary()}

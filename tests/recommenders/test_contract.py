@@ -6,6 +6,7 @@ import pytest
 from recommenders import RECOMMENDERS, RERANKERS, BlockScores, Recommender, Scores, SharedScores
 from recommenders.contract import RecommenderContract, RerankerContract
 from recommenders.kernels.compiled import thread_count
+from recommenders.rerankers.tradeoff import GOALS
 
 # Default factorisations take long for what they add here.
 SMALL = {
@@ -26,6 +27,7 @@ VARIANTS = [
     "money:budget=50,weighted=true,orientation=both",
     "user_knn:similarity=bm25,similarity.b=0.2,similarity.weighted=true",
 ]
+TRADEOFFS = [f"tradeoff:goal={goal},loss=0.2" for goal in GOALS.built_in]
 
 
 class TestBuiltIn(RecommenderContract):
@@ -35,7 +37,7 @@ class TestBuiltIn(RecommenderContract):
 
 
 class TestBuiltInRerankers(RerankerContract):
-    @pytest.fixture(autouse=True, params=RERANKERS.built_in)
+    @pytest.fixture(autouse=True, params=[*RERANKERS.built_in, *TRADEOFFS])
     def _each(self, request):
         self.reranker = RERANKERS.build(request.param)
 

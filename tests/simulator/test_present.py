@@ -11,7 +11,7 @@ from recommenders.evaluation.lists import LIST_MEASURES
 from simulator.setup.catalogue import FAMILIES
 from tests.literal_structure import gini
 from tests.networks import random_network
-from tests.recommenders.test_contract import SMALL, VARIANTS
+from tests.recommenders.test_contract import SMALL, TRADEOFFS, VARIANTS
 from weakties import (
     Acceptance,
     DataSettings,
@@ -133,6 +133,8 @@ def built_in_parts():
             part = {name: choice.get(name, name)} if key == "organic" else choice.get(name, name)
             yield {key: part} | ({"recommend_followers": True} if name == "follow_back" else {})
     yield from ({"recommender": choice} for choice in VARIANTS)
+    yield from ({"reranker": choice} for choice in TRADEOFFS)
+    yield {"reranker": "tradeoff", "acceptance": "position:variation=1", "cooldown": 2}
     yield {"organic": {"own": Anyone()}}
     yield {"cooldown": 2, "intervention.treated": 0.6, "acceptance": "position:variation=1"}
 

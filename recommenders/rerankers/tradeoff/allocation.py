@@ -26,8 +26,11 @@ _ANY_PRICE = 1e9
 _NEGLIGIBLE = 1e-9
 
 
-class Options(NamedTuple):
-    """A row for each user. Its first `lengths` options are its plain list."""
+class _Options(NamedTuple):
+    """A row for each user. Its first `lengths` options are its plain list, the worthiest first.
+
+    Losses and gains count from that order, so the loss hides behind no gain from reordering.
+    """
 
     slots: Array
     """Where each option lies among the user's candidates."""
@@ -43,18 +46,56 @@ class Options(NamedTuple):
     """Above it, the user's loss would pass its cap. ∞ until that is found."""
 
 
-class Choice(NamedTuple):
+class _Choice(NamedTuple):
     slots: Array
     """For each user and place. Past the end of a short list, the place itself."""
     losses: Array
     gains: Array
 
 
-def options_of(candidates: Array, worths: Array, prices: Array, chances: Array) -> Options:
-    """Each row of candidates starts with the pool, whose worths fall until the list's end."""
+class Allocation(NamedTuple):
+    slots: Array
+    losses: Array
+    """For each user, against its plain list in the best order."""
+    reordering: Array
+    """What that order gains on the recommender's own. Both are 0 where the plain list stays."""
+
+
+def allocate(
+    candidates: Array,
+    worths: Array,
+    prices: Array,
+    chances: Array,
+    budget: float,
+    cap: float,
+    sample: int | None = None,
+) -> Allocation:
+    """The lists with the most gain for a loss of `budget`. None loses over the share `cap`.
+
+    Each row of candidates starts with the plain list, and no other is worth more than those.
+    The rate may be found on the first `sample` users, and the budget then holds only roughly.
+    """
+    k = chances.shape[1]
+    options = _options(candidates, worths, prices, chances)
+    choice = _within_budget(options, budget, cap, sample or len(candidates))
+    is_listed = np.arange(k) < options.lengths[:, None]
+    more = np.where(is_listed, np.take_along_axis(prices, choice.slots, 1) - prices[:, :k], 0)
+    # A list changes only for the goal's sake, though another order might be more accurate.
+    changes = (chances * more).sum(axis=1) > _NEGLIGIBLE * np.abs(chances * more).sum(axis=1)
+    ordered = (np.sort(worths[:, :k])[:, ::-1] * discounts(k)).sum(axis=1)
+    slots = np.where(changes[:, None], choice.slots, np.arange(k))
+    return Allocation(slots, changes * choice.losses, changes * (ordered - options.accuracies))
+
+
+def accuracies(worths: Array, k: int) -> Array:
+    """Of the plain lists."""
+    return (worths[:, :k] * discounts(k)).sum(axis=1)
+
+
+def _options(candidates: Array, worths: Array, prices: Array, chances: Array) -> _Options:
     rows, k = chances.shape
     lengths = (candidates[:, :k] != NOBODY).sum(axis=1)
-    options = Options(
+    options = _Options(
         np.empty(candidates.shape, np.int32),
         np.empty(candidates.shape),
         np.empty(candidates.shape),
@@ -62,7 +103,7 @@ def options_of(candidates: Array, worths: Array, prices: Array, chances: Array) 
         lengths,
         as_input(chances, np.float64),
         discounts(k),
-        (worths[:, :k] * discounts(k)).sum(axis=1),
+        accuracies(worths, k),
         np.full(rows, np.inf),
     )
     given = as_input(candidates), as_input(worths), as_input(prices, np.float64)
@@ -72,15 +113,19 @@ def options_of(candidates: Array, worths: Array, prices: Array, chances: Array) 
 
 @kernel
 def _shortlist(
-    candidates: Array, worths: Array, prices: Array, options: Options, part: int, parts: int
+    candidates: Array, worths: Array, prices: Array, options: _Options, part: int, parts: int
 ) -> None:
     """Leave out those for whom a whole list of others is as good in both worth and price."""
     for row in share_of(len(candidates), part, parts):
         length, count = options.lengths[row], 0
-        kept_worths, kept_prices = options.worths[row], options.prices[row]
+        slots, kept_worths, kept_prices = (
+            options.slots[row],
+            options.worths[row],
+            options.prices[row],
+        )
         lowest = prices[row, :length].min() if length else np.inf
         for slot in range(candidates.shape[1]):
-            worth, price = worths[row, slot], prices[row, slot]
+            worth, price, at = worths[row, slot], prices[row, slot], count
             if slot >= length:
                 if candidates[row, slot] == NOBODY or price <= lowest:
                     continue
@@ -89,18 +134,18 @@ def _shortlist(
                     better += (kept_worths[index] >= worth) & (kept_prices[index] >= price)
                 if better >= length:
                     continue
-            options.slots[row, count], kept_worths[count], kept_prices[count] = slot, worth, price
+            while slot < length and at and kept_worths[at - 1] < worth:
+                slots[at], kept_worths[at] = slots[at - 1], kept_worths[at - 1]
+                kept_prices[at] = kept_prices[at - 1]
+                at -= 1
+            slots[at], kept_worths[at], kept_prices[at] = slot, worth, price
             count += 1
         options.counts[row] = count
 
 
-def allocate(options: Options, budget: float, cap: float, sample: int | None = None) -> Choice:
-    """The lists with the most gain for a loss of `budget`. None loses over the share `cap`.
-
-    The rate may be found on the first `sample` users, and the budget then holds only roughly.
-    """
+def _within_budget(options: _Options, budget: float, cap: float, sample: int) -> _Choice:
     rows = len(options.counts)
-    sample = min(sample or rows, rows)
+    sample = min(sample, rows)
     budget *= options.accuracies[:sample].sum() / options.accuracies.sum()
     low, within = 0.0, _at_rate(options, 0.0, cap, sample)
     is_option = np.arange(options.prices.shape[1]) < options.counts[:sample, None]
@@ -125,9 +170,10 @@ def allocate(options: Options, budget: float, cap: float, sample: int | None = N
     return within if sample == rows else _at_rate(options, low, cap, rows)
 
 
-def _at_rate(options: Options, rate: float, cap: float, rows: int) -> Choice:
-    slots = np.tile(np.arange(len(options.discounts), dtype=np.int32), (rows, 1))
-    choice = Choice(slots, np.zeros(rows), np.zeros(rows))
+def _at_rate(options: _Options, rate: float, cap: float, rows: int) -> _Choice:
+    places = np.arange(len(options.discounts), dtype=np.int32)
+    slots = np.where(places < options.lengths[:rows, None], options.slots[:rows, places], places)
+    choice = _Choice(slots, np.zeros(rows), np.zeros(rows))
     if rate:
         in_parallel(_choose, options, float(rate), float(cap), choice)
     return choice
@@ -143,7 +189,7 @@ class _Scratch(NamedTuple):
 
 @kernel
 def _choose(
-    options: Options, rate: float, cap: float, choice: Choice, part: int, parts: int
+    options: _Options, rate: float, cap: float, choice: _Choice, part: int, parts: int
 ) -> None:
     width, k = options.slots.shape[1], len(options.discounts)
     order, listed = np.empty(width, np.int64), np.empty(k, np.int64)
@@ -176,9 +222,8 @@ def _choose(
 
 @hot_helper
 def _keep(
-    options: Options, row: int, listed: Array, loss: float, gain: float, choice: Choice
+    options: _Options, row: int, listed: Array, loss: float, gain: float, choice: _Choice
 ) -> None:
-    # Nothing is given up, or even moved, for nothing.
     if gain > 0:
         choice.losses[row], choice.gains[row] = loss, gain
         for place in range(options.lengths[row]):
@@ -186,7 +231,7 @@ def _keep(
 
 
 @helper
-def _best_list(options: Options, row: int, rate: float, scratch: _Scratch) -> tuple[float, float]:
+def _best_list(options: _Options, row: int, rate: float, scratch: _Scratch) -> tuple[float, float]:
     """Fill `scratch.listed`, and return that list's loss and gain against the plain one.
 
     Where chances are a + b · discount, as under `all` and `position`, any set of candidates is

@@ -12,6 +12,7 @@ from recommenders.randomness import stream, uniforms
 from recommenders.rerankers.tradeoff.goal import Plan
 
 MOST_OUTSIDERS = 32
+_TIERS, _TIER = 20, 10
 
 
 def best_first(plan: Plan, merits: Array) -> Array:
@@ -19,6 +20,12 @@ def best_first(plan: Plan, merits: Array) -> Array:
     users = np.flatnonzero(plan.graph.linked)
     users = users[np.argsort(uniforms(stream(plan.seed, "outsiders' order"), users))]
     return users[np.argsort(-merits[users], kind="stable")]
+
+
+def in_tiers(plan: Plan, merits: Array) -> list[Array]:
+    """The best users by this merit, as groups: the first ten, the next ten, and so on."""
+    best = best_first(plan, merits)[: _TIERS * _TIER]
+    return [best[first : first + _TIER] for first in range(0, len(best), _TIER)]
 
 
 def as_rows(groups: list[Array], user_count: int) -> Rows:

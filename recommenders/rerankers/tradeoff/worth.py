@@ -14,21 +14,22 @@ import pandas as pd
 from recommenders.base import Context, Fitted
 from recommenders.candidates import CandidateFilter
 from recommenders.graph import Graph
-from recommenders.kernels.compiled import Array, as_input, helper, in_parallel, kernel, share_of
+from recommenders.kernels.compiled import Array, helper, in_parallel, kernel, share_of
 from recommenders.links import Links
-from recommenders.lists import NOBODY, discounts
+from recommenders.lists import NOBODY, Lists, discounts
 from recommenders.randomness import stream, uniforms
 from recommenders.rerankers.tradeoff.features import (
     LEVEL,
     PAIR_FEATURES,
     RANK,
     USER_FEATURES,
-    Pools,
+    Background,
     describe,
     traits_of,
 )
-from recommenders.rerankers.tradeoff.past import InnerSplit, inner_splits
-from recommenders.structure.communities import Communities
+from recommenders.rerankers.tradeoff.goal import Goal, Plan
+from recommenders.rerankers.tradeoff.offers import Offers
+from recommenders.rerankers.tradeoff.past import InnerSplit, dated_events, inner_splits
 
 _MOST_PAIRS = 2_000_000
 _ENOUGH_HITS = 2000
@@ -43,23 +44,24 @@ _LOTS = 16
 @dataclass(frozen=True, eq=False)
 class Worth:
     coefficients: Array
+    is_by_time: bool
+    """Whether it was learned on later links, and not on a random share."""
     labels: pd.Index
     traits: Array
     """Of the users who were there then. The links that a run makes say nothing of their wishes."""
 
     @classmethod
-    def learn(
-        cls, context: Context, size: int, k: int, communities: Communities, seed: int
-    ) -> "Worth":
-        """For pools of this size, and lists of k."""
+    def learn(cls, context: Context, goal: Goal, plan: Plan, size: int) -> "Worth":
+        """For pools of this size."""
         lots: list[_Examples] = []
-        for split in inner_splits(context.graph, seed):
+        for split in inner_splits(context.graph, plan.seed):
             if len(split.later) and split.earlier.link_count:
-                lots.append(_examples(context, split, size, k, communities, seed))
+                lots.append(_examples(context, goal, plan, size, split))
             hits = sum(np.count_nonzero(lot.outcomes) for lot in lots)
             if hits >= _ENOUGH_HITS or sum(lot.outcomes.size for lot in lots) >= _MOST_PAIRS:
                 break
-        return cls(_fit(lots), context.graph.labels, traits_of(context.graph))
+        graph = context.graph
+        return cls(_fit(lots), bool(len(dated_events(graph))), graph.labels, traits_of(graph))
 
     def traits_in(self, graph: Graph) -> Array:
         """A user who came later has no past."""
@@ -67,40 +69,43 @@ class Worth:
             return self.traits
         return np.pad(self.traits, ((0, 1), (0, 0)))[self.labels.get_indexer(graph.labels)]
 
-    def of(self, pools: Pools, users: Array, k: int, width: int) -> Array:
-        """A row of this width for each user, with 0 past its pool.
+    def of(self, offers: Offers, background: Background, k: int) -> Array:
+        """For each of their candidates. None counts as better than any in the plain list.
 
-        The recommender's order stands: worths fall along the plain list, and none after it is
-        higher than its last. So no swap counts as a gain in accuracy, which would then be spent.
+        Among a hundred, the model would always find some that it overrates, and spend the gain.
         """
-        worths = np.zeros((len(users), width))
-        in_parallel(_predict, pools, as_input(users), self.coefficients, k, worths)
+        worths = np.zeros(offers.candidates.shape)
+        in_parallel(_predict, offers, background, self.coefficients, k, worths)
         return worths
 
 
 class _Examples(NamedTuple):
-    pools: Pools
-    users: Array
+    offers: Offers
+    background: Background
     outcomes: Array
     """For each of their candidates: 1 / the user's ideal DCG if it made the link, or else 0."""
 
 
-def _examples(
-    context: Context, split: InnerSplit, size: int, k: int, communities: Communities, seed: int
-) -> _Examples:
-    graph = split.earlier
+def _examples(context: Context, goal: Goal, plan: Plan, size: int, split: InnerSplit) -> _Examples:
+    """What some users would have been offered before the cut, and whom they then followed."""
+    graph, seed, k = split.earlier, plan.seed, plan.chances.shape[1]
     allowed = CandidateFilter.for_links(graph, recommend_followers=context.recommend_followers)
-    relevant = Graph.from_links(graph.labels, split.later[allowed.allows(split.later)])
     users = np.flatnonzero(graph.linked)
     drawn = np.argsort(uniforms(stream(seed, "learners"), users))[: _MOST_PAIRS // size]
     users = np.sort(users[drawn])
-    pool = Fitted.of(context.fitted.recommender, graph, seed).top(size, allowed, users, seed)
-    candidates = pool.candidates[users]
-    rows, slots = np.nonzero(candidates != NOBODY)
-    ideals = discounts(k).cumsum()[relevant.degrees("out")[users].clip(1, k) - 1]
-    outcomes = np.zeros(candidates.shape)
-    outcomes[rows, slots] = relevant.has(Links(users[rows], candidates[rows, slots])) / ideals[rows]
-    return _Examples(Pools.of(pool, traits_of(graph), communities), users, outcomes)
+    pool = Fitted.of(context.fitted.recommender, graph, seed).top_rows(size, allowed, users, seed)
+    plain = Lists.empty(graph.user_count, k)
+    plain.candidates[users], plain.scores[users] = pool.candidates[:, :k], pool.scores[:, :k]
+    earlier = Plan(graph, plan.communities, plain, plan.chances.max(axis=0), seed)
+    offers = Offers.of(goal, earlier, users, pool, allowed)
+
+    relevant = Graph.from_links(graph.labels, split.later[allowed.allows(split.later)])
+    counts = relevant.degrees("out")[users]
+    rows, slots = np.nonzero((offers.candidates != NOBODY) & (counts > 0)[:, None])
+    hits = relevant.has(Links(users[rows], offers.candidates[rows, slots]))
+    outcomes = np.zeros(offers.candidates.shape)
+    outcomes[rows, slots] = hits / discounts(k).cumsum()[np.minimum(counts[rows], k) - 1]
+    return _Examples(offers, Background.of(pool, traits_of(graph), plan.communities), outcomes)
 
 
 def _fit(lots: list[_Examples]) -> Array:
@@ -162,19 +167,21 @@ def _add_up(
     part: int,
     parts: int,
 ) -> None:
-    width = examples.outcomes.shape[1]
-    of_user, of_pairs = np.empty(USER_FEATURES), np.empty((width, PAIR_FEATURES))
+    offers, background, outcomes = examples
+    width = outcomes.shape[1]
+    of_user, of_pairs = np.empty(USER_FEATURES), np.zeros((width, PAIR_FEATURES))
     logs, slope = np.empty(width), np.empty(PAIR_FEATURES)
     curvature = np.empty((PAIR_FEATURES, PAIR_FEATURES))
     for lot in range(part, _LOTS, parts):
-        for row in range(lot, len(examples.users), _LOTS):
-            size = describe(examples.pools, examples.users[row], of_user, of_pairs)
-            if not size:
+        for row in range(lot, len(outcomes), _LOTS):
+            if not describe(offers, background, row, of_user, of_pairs):
                 continue
-            _log_worths(coefficients, of_user, of_pairs, logs[:size])
+            _log_worths(coefficients, of_user, of_pairs, logs)
             slope[:], curvature[:], likelihood = 0, 0, 0.0
-            for slot in range(size):
-                outcome, worth = examples.outcomes[row, slot], np.exp(logs[slot])
+            for slot in range(width):
+                if offers.candidates[row, slot] == NOBODY:
+                    continue
+                outcome, worth = outcomes[row, slot], np.exp(logs[slot])
                 likelihood += outcome * logs[slot] - worth
                 for first in range(PAIR_FEATURES):
                     slope[first] += (outcome - worth) * of_pairs[slot, first]
@@ -194,31 +201,20 @@ def _add_up(
 
 @kernel
 def _predict(
-    pools: Pools, users: Array, coefficients: Array, k: int, worths: Array, part: int, parts: int
+    offers: Offers,
+    background: Background,
+    coefficients: Array,
+    k: int,
+    worths: Array,
+    part: int,
+    parts: int,
 ) -> None:
-    width = pools.candidates.shape[1]
-    of_user, of_pairs = np.empty(USER_FEATURES), np.empty((width, PAIR_FEATURES))
-    for row in share_of(len(users), part, parts):
-        size = describe(pools, users[row], of_user, of_pairs)
-        own, length = worths[row, :size], min(k, size)
+    width = worths.shape[1]
+    of_user, of_pairs = np.empty(USER_FEATURES), np.zeros((width, PAIR_FEATURES))
+    for row in share_of(len(worths), part, parts):
+        own, length = worths[row], min(k, describe(offers, background, row, of_user, of_pairs))
         _log_worths(coefficients, of_user, of_pairs, own)
-        for slot in range(size):
-            own[slot] = np.exp(min(own[slot], 0.0))
-        _make_falling(own[:length])
-        for slot in range(length, size):
-            own[slot] = min(own[slot], own[length - 1])
-
-
-@helper
-def _make_falling(values: Array) -> None:
-    """Isotonic regression: each stretch that rises takes its mean."""
-    starts, count = np.empty(len(values) + 1, np.int64), 0
-    for index in range(len(values)):
-        start, mean = index, values[index]
-        while count and values[starts[count - 1]] < mean:
-            count -= 1
-            before = start - starts[count]
-            start = starts[count]
-            mean += (values[start] - mean) * before / (index + 1 - start)
-        starts[count], count = start, count + 1
-        values[start : index + 1] = mean
+        for slot in range(width):
+            is_offered = offers.candidates[row, slot] != NOBODY
+            own[slot] = np.exp(min(own[slot], 0.0)) if is_offered else 0.0
+        np.minimum(own[length:], own[:length].min(), own[length:])

@@ -12,13 +12,14 @@ def command(
     from recommenders.components.errors import unknown
     from recommenders.components.family import Component, import_class
     from recommenders.components.settings import plain_name
+    from recommenders.rerankers.tradeoff import GOALS
     from simulator.behaviour.agent_settings import AGENTS
     from simulator.data.named import NAMED
     from simulator.measures.collector import COLLECTORS
     from simulator.setup.catalogue import FAMILIES, parameters, scenario_summaries
     from weakties.cli.terminal import say, show_table
 
-    families = FAMILIES | {"record.collectors": COLLECTORS}
+    families = FAMILIES | {"reranker.goal": GOALS} | {"record.collectors": COLLECTORS}
     if name is not None:
         own: type | None = import_class(name, object) if ":" in name else None
         if own and not issubclass(own, Component):

@@ -12,6 +12,8 @@ from recommenders.structure.gini import evenness_gains
 
 # Enough that a community's new followers do not all go to one account.
 _OUTSIDERS_A_COMMUNITY = 20
+# Every pair of communities is priced anew for each batch of users.
+_MOST_COMMUNITIES = 2000
 
 
 class CommunityGoal(Goal):
@@ -22,6 +24,11 @@ class CommunityGoal(Goal):
             raise InputError(
                 f"the goal {self.name} needs at least two communities, and this network has one. "
                 "Give your own in the users table, or choose another goal."
+            )
+        if communities.count > _MOST_COMMUNITIES:
+            raise InputError(
+                f"the goal {self.name} takes up to {_MOST_COMMUNITIES:,} communities, and this "
+                f"partition has {communities.count:,}. Merge the small ones."
             )
 
     def outsiders(self, plan: Plan) -> list[Array]:
