@@ -181,7 +181,7 @@ class Reranker(Component):
     dial: ClassVar[str | None] = None
     """The parameter that trades accuracy for its goal. A frontier is drawn by turning it."""
     dial_values: ClassVar[tuple[float, ...]] = ()
-    """Where a frontier starts, the mildest first. Unset: five, evenly over the dial's range."""
+    """The settings that a frontier starts from. Unset: five, evenly between the dial's bounds."""
 
     def pool_size(self, k: int) -> int:
         """How many candidates it needs for lists of k. InputError if it cannot make them."""

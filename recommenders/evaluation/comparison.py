@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from recommenders.base import (
 from recommenders.candidates import CandidateFilter
 from recommenders.components.family import plugins_in
 from recommenders.evaluation.accuracy import accuracy_by_user, judged_users
+from recommenders.evaluation.frontier import Frontier
 from recommenders.evaluation.lists import measure_lists
 from recommenders.evaluation.significance import against_best, confidence_interval
 from recommenders.evaluation.tuning import Tuning
@@ -43,6 +45,37 @@ class Evaluation:
     importances: dict[str, pd.Series]
     """For each recommender that learns from features, each feature's share of the gain."""
     tunings: list[Tuning] = field(default_factory=list)
+    frontier: Frontier | None = None
+
+
+class Conditions(NamedTuple):
+    k: int
+    seed: int
+    recommend_followers: bool
+
+
+class Listing:
+    """A recommender, fitted once, and its lists under any reranker."""
+
+    def __init__(
+        self,
+        recommender: Recommender,
+        graph: Graph,
+        communities: Communities,
+        conditions: Conditions,
+    ) -> None:
+        self._k, self._seed, followers = conditions
+        self._communities = communities
+        self.allowed = CandidateFilter.for_links(graph, recommend_followers=followers)
+        self.fitted = Fitted.of(recommender, graph, self._seed)
+        # The structure is measured with every link of every list.
+        self._context = Context(self.fitted, self.allowed, followers, lambda lists: lists.filled)
+
+    def pool(self, size: int) -> Lists:
+        return self.fitted.top(size, self.allowed, seed=self._seed)
+
+    def rerank(self, reranker: Reranker, pool: Lists) -> Lists:
+        return reranked(reranker, self._context, pool, self._k, self._communities, self._seed)
 
 
 def compare(
@@ -61,7 +94,7 @@ def compare(
     allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
     users = graph.labels[judged_users(future, allowed, "test")]
     communities = communities or Communities.detect(graph, seed)
-    trial = _Trial(graph, communities, k, seed, recommend_followers)
+    setup = graph, communities, Conditions(k, seed, recommend_followers)
     rerankers = list({str(each): each for each in [NoReranker(), *rerankers]}.values())
     for reranker in rerankers:
         reranker.check(communities)
@@ -70,7 +103,7 @@ def compare(
     for label, recommender in {str(each): each for each in recommenders}.items():
         progress(f"Evaluating {label}")
         _load_kernels(recommender, rerankers)
-        for reranker, lists, seconds, importance in trial.run(recommender, rerankers):
+        for reranker, lists, seconds, importance in _timed(recommender, rerankers, *setup):
             names = {"recommender": label, "reranker": str(reranker)}
             accuracy = accuracy_by_user(lists, future, allowed)
             accuracies.append(
@@ -94,32 +127,23 @@ def compare(
     return Evaluation(table, pd.concat(accuracies, ignore_index=True), k, importances)
 
 
-@dataclass(frozen=True, eq=False)
-class _Trial:
-    graph: Graph
-    communities: Communities
-    k: int
-    seed: int
-    recommend_followers: bool
-
-    def run(
-        self, recommender: Recommender, rerankers: Sequence[Reranker]
-    ) -> Iterator[tuple[Reranker, Lists, float, pd.Series | None]]:
-        """Each reranker's lists, and the seconds that they took with the fit that they share."""
+def _timed(
+    recommender: Recommender,
+    rerankers: Sequence[Reranker],
+    graph: Graph,
+    communities: Communities,
+    conditions: Conditions,
+) -> Iterator[tuple[Reranker, Lists, float, pd.Series | None]]:
+    """Each reranker's lists, and the seconds that they took with the fit that they share."""
+    start = time.perf_counter()
+    # A copy without the cached transposes, so that every recommender pays for its own.
+    listing = Listing(recommender, replace(graph), communities, conditions)
+    fitting = time.perf_counter() - start
+    for reranker in rerankers:
         start = time.perf_counter()
-        # A copy without the cached transposes, so that every recommender pays for its own.
-        graph = replace(self.graph)
-        allowed = CandidateFilter.for_links(graph, recommend_followers=self.recommend_followers)
-        fitted = Fitted.of(recommender, graph, self.seed)
-        # The structure is measured with every link of every list.
-        context = Context(fitted, allowed, self.recommend_followers, lambda lists: lists.filled)
-        fitting = time.perf_counter() - start
-        for reranker in rerankers:
-            start = time.perf_counter()
-            pool = fitted.top(pool_size(reranker, self.k), allowed, seed=self.seed)
-            lists = reranked(reranker, context, pool, self.k, self.communities, self.seed)
-            seconds = fitting + time.perf_counter() - start
-            yield reranker, lists, seconds, fitted.scores.importance()
+        lists = listing.rerank(reranker, listing.pool(pool_size(reranker, conditions.k)))
+        seconds = fitting + time.perf_counter() - start
+        yield reranker, lists, seconds, listing.fitted.scores.importance()
 
 
 def _load_kernels(recommender: Recommender, rerankers: Sequence[Reranker]) -> None:
@@ -127,6 +151,6 @@ def _load_kernels(recommender: Recommender, rerankers: Sequence[Reranker]) -> No
     users = np.arange(18) // 2
     ring = Graph.from_links(pd.RangeIndex(9), Links(users, (users + np.tile([1, 2], 9)) % 9))
     if type(recommender) in RECOMMENDERS.built_in.values():
-        toy = _Trial(ring, Communities.given(np.arange(9) % 2), 1, 0, False)
+        toy = ring, Communities.given(np.arange(9) % 2), Conditions(1, 0, False)
         built_in = [each for each in rerankers if not (each.needs or any(plugins_in(each)))]
-        list(toy.run(type(recommender)(), built_in))
+        list(_timed(type(recommender)(), built_in, *toy))

@@ -33,6 +33,11 @@ class Provenance:
     files: tuple[Path, ...] = ()
     """Those that were read, so that no output replaces one."""
 
+    @property
+    def is_generated(self) -> bool:
+        """Whether the network is."""
+        return self.synthetic.startswith("the network")
+
     def with_note(self, note: str) -> "Provenance":
         return replace(self, notes=[*self.notes, note])
 

@@ -24,9 +24,12 @@ def load_dataset(settings: DataSettings, **in_memory: Any) -> Dataset:
     return starting(load_population(settings, **in_memory), settings)
 
 
+def start_of(population: Population, settings: DataSettings) -> float | datetime:
+    return settings.start or (GENERATED_START if population.provenance.is_generated else 1.0)
+
+
 def starting(population: Population, settings: DataSettings) -> Dataset:
-    generated = population.provenance.synthetic.startswith("the network")
-    start, times = settings.start or (GENERATED_START if generated else 1.0), population.links.times
+    start, times = start_of(population, settings), population.links.times
     dataset = population.cut(start, settings.seed or 0)
     if not dataset.graph.link_count:
         when = "" if times is None else f" They run from {span(times)}."

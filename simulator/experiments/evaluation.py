@@ -3,14 +3,20 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from recommenders import RECOMMENDERS, RERANKERS, Communities, Graph, InputError, Links, Recommender
+from recommenders import (
+    RECOMMENDERS,
+    RERANKERS,
+    Communities,
+    Graph,
+    InputError,
+    Recommender,
+    Reranker,
+)
 from recommenders.base import pool_size
 from recommenders.candidates import CandidateFilter
 from recommenders.components.duration import added, warn_if_long
@@ -18,22 +24,24 @@ from recommenders.components.family import Component
 from recommenders.components.settings import explained, plain_name
 from recommenders.evaluation import tuning
 from recommenders.evaluation.accuracy import judged_users, undisclosed
-from recommenders.evaluation.comparison import Evaluation, compare
-from recommenders.evaluation.splits import split
+from recommenders.evaluation.comparison import Conditions, Evaluation, compare
+from recommenders.evaluation.dial import Dial, dial_of, dials_of
+from recommenders.evaluation.frontier import SHIP_LOSS, TEST, VALIDATION
 from recommenders.kernels.compiled import core_count
 from recommenders.lists import LONGEST_LIST
 from recommenders.posts import numbering
-from simulator.data.dataset import Dataset, Population
+from simulator.data.dataset import Dataset
 from simulator.data.inspecting import key_for
 from simulator.data.loading import load_population
 from simulator.data.named import NAMED
 from simulator.data.settings import DataSettings
+from simulator.data.validation import TRAINING_SHARE, validation_split
+from simulator.experiments.one_round import Split, trace_frontier
 from simulator.scenario import Scenario
 from simulator.setup.preparation import given_communities
 from simulator.setup.scenario_file import load_scenario, shipped_scenarios
 
 Choice = Component | str | Mapping[str, Any]
-TRAINING_SHARE = 0.8
 
 
 def evaluate(
@@ -48,6 +56,8 @@ def evaluate(
     start: float | datetime | str | None = None,
     directed: bool | None = None,
     tune: bool = False,
+    frontier: bool = False,
+    ship_loss: float | None = None,
     seed: int | None = None,
     recommend_followers: bool | None = None,
     data: Mapping[str, Any] | None = None,
@@ -61,9 +71,11 @@ def evaluate(
     whatever else is not stated here. Without `test` links the network is cut at `start`, by
     default after 80% of its links. `users` may give a `community` for each `user`, and `data` any
     other key of a scenario's [data] table.
+    With `frontier`, each reranker's dial is turned, and settings are chosen on validation links
+    that lose at most `ship_loss` of nDCG, by default 0.05. Giving that turns `frontier` on.
     `progress` hears what is being done, and `note` what was read and assumed.
     """
-    scenario = _scenario_in(edges)
+    scenario = scenario_in(edges)
     base = scenario or Scenario(seed=0)
     if scenario and not recommenders:
         recommenders, rerankers = scenario.recommender, rerankers or scenario.reranker
@@ -81,6 +93,12 @@ def evaluate(
         raise InputError(f"k must be from 1 to {LONGEST_LIST:,} and whole, not {k!r}.")
     for reranker in passes:
         pool_size(reranker, k)
+    dials = _dials(passes, k, note) if frontier or ship_loss is not None else []
+    ship_loss = SHIP_LOSS if ship_loss is None else ship_loss
+    if not isinstance(ship_loss, Real) or not 0 < ship_loss < 1:
+        raise InputError(
+            f"ship_loss must be a share above 0 and below 1, like 0.05, not {ship_loss!r}."
+        )
 
     progress("Reading")
     given = {
@@ -113,41 +131,74 @@ def evaluate(
         f"{graph.link_count:,} training links and {tests:,} test links"
         f"{'' if cut == 1 else f', split {how}'}. {len(judged):,} users have one to predict."
     )
-    own = given_communities(dataset)
-    communities = (
-        own.among(dataset.graph.present)
-        if own
-        else Communities.detect(graph, seed, **dict(base.communities))
-    )
-    for reranker in passes:
-        reranker.check(communities)
+    communities = _communities(dataset, base, seed, passes)
     rest = f"; the smallest, merged into one, hold {communities.merged_share:.1%} of users"
     note(
-        f"Communities {'given' if own else 'found'}: {communities.count:,}"
+        f"Communities {'given' if given_communities(dataset) else 'found'}: {communities.count:,}"
         f"{rest if communities.merged_share else ''}."
     )
 
-    options: dict[str, Any] = {"k": k, "seed": seed, "recommend_followers": recommend_followers}
+    conditions = Conditions(k, seed, recommend_followers)
+    options: dict[str, Any] = conditions._asdict()
+    fits = 1 + len(passes) + 2 * bool(dials)
     trials = [(m, tuning.trial_count(m, graph) if tune else 0) for m in models]
-    warn_if_long(
-        added((m.core_seconds(graph), (1 + len(passes) + n) / core_count()) for m, n in trials)
-    )
-    tunings = []
-    if tune:
-        known = split(population.links, cut, graph.directed, data_seed).before
-        earlier = _without_test(population, known, dataset).cut(TRAINING_SHARE, data_seed)
+    warn_if_long(added((m.core_seconds(graph), (fits + n) / core_count()) for m, n in trials))
+    if tune or dials:
+        earlier = validation_split(population, dataset, cut, data_seed)
         train, validation = _train_and_test(earlier)
+        allowed = CandidateFilter.for_links(train, recommend_followers=recommend_followers)
+        judged_users(validation, allowed, VALIDATION)
         held_out = len(earlier.future.first_events(graph.directed))
-        note(f"Tuning on {held_out:,} of the training links, held out {how}.")
+        purpose = "Tuning" if tune else "Choosing settings"
+        note(f"{purpose} on {held_out:,} of the training links, held out {how}.")
+    tunings, traced = [], None
+    if tune:
         for model in models:
             progress(f"Tuning {model}")
             tunings.append(tuning.tune(model, train, validation, **options))
         models = [each.best for each in tunings]
+    if dials:
+        splits = {
+            VALIDATION: Split(earlier, validation, _communities(earlier, base, seed, passes)),
+            TEST: Split(dataset, future, communities),
+        }
+        if (due := splits[TEST].publication) is not None:
+            which = "all" if due.published.all() else "the later"
+            note(f"Reading is measured on {which} posts: {due.published.sum():,}.")
+        traced = trace_frontier(splits, models, dials, conditions, float(ship_loss), progress)
     options |= {"rerankers": passes, "communities": communities, "progress": progress}
-    return replace(compare(graph, future, models, **options), tunings=tunings)
+    return replace(compare(graph, future, models, **options), tunings=tunings, frontier=traced)
 
 
-def _scenario_in(source: Any) -> Scenario | None:
+def _dials(rerankers: list[Reranker], k: int, note: Callable[[str], object]) -> list[Dial]:
+    if not (dials := dials_of(rerankers)):
+        raise InputError("a frontier needs a reranker with a dial, such as --reranker modularity.")
+    for dial in dials:
+        for value in dial.start:
+            pool_size(dial.at(value), k)
+    for reranker in rerankers:
+        if not dial_of(reranker) and reranker.name != "none":
+            note(f"{reranker} has no dial, and is left out of the frontier.")
+    return dials
+
+
+def _communities(
+    dataset: Dataset, settings: Scenario, seed: int, rerankers: list[Reranker]
+) -> Communities:
+    """Among the users who are present. The rerankers must be able to run with them."""
+    own, graph = given_communities(dataset), dataset.graph
+    communities = (
+        own.among(graph.present)
+        if own
+        else Communities.detect(graph.among_present, seed, **dict(settings.communities))
+    )
+    for reranker in rerankers:
+        reranker.check(communities)
+    return communities
+
+
+def scenario_in(source: Any) -> Scenario | None:
+    """The scenario that the first argument of `evaluate` is or names, if any."""
     if isinstance(source, str | PathLike):
         path = Path(source).expanduser()
         is_shipped = not path.is_file() and plain_name(str(source)) in shipped_scenarios()
@@ -174,12 +225,6 @@ def _dotted(value: Any, key: str) -> Iterator[tuple[str, Any]]:
         yield key, value
 
 
-def input_files(edges: str | Path) -> list[Path]:
-    """Those that a scenario names, for an output to keep clear of."""
-    scenario = _scenario_in(edges)
-    return list(scenario.data.files().values()) if scenario else []
-
-
 def _train_and_test(
     dataset: Dataset, note: Callable[[str], object] = lambda fact: None
 ) -> tuple[Graph, Graph]:
@@ -197,15 +242,6 @@ def _train_and_test(
 
 def _new_links(future: Graph, graph: Graph) -> int:
     return int((~graph.has(future.links())).sum())
-
-
-def _without_test(population: Population, known: Links, dataset: Dataset) -> Population:
-    """What was there at the start, to be cut again for tuning."""
-    corpus = dataset.graph.posts
-    if corpus is not None:
-        rows = population.labels.get_indexer(dataset.graph.labels).astype(np.int32)
-        corpus = corpus.renumbered(rows, len(rows))
-    return replace(population, links=known, test_links=None, corpus=corpus)
 
 
 def _names_a_data_set(path: Path | None) -> bool:

@@ -41,6 +41,11 @@ EFFECTS, EQUAL_LINKS, BESIDE_RANDOM, RANDOM_METRICS = _SWEEPS_OWN = (
     "random_metrics.csv",
 )
 SWEEP_FILES = (MANIFEST, METRICS, USER_METRICS, REPORT, *_SWEEPS_OWN)
+FRONTIER, FRONTIER_TRIALS, TO_SHIP = FRONTIER_FILES = (
+    "frontier.csv",
+    "frontier_trials.csv",
+    "frontier_to_ship.csv",
+)
 CALIBRATION_FILES = ("calibration.json", "calibration.csv", "calibration.png", "calibrated.toml")
 RUNS = "runs"
 UNFINISHED = "weakties-unfinished"
@@ -61,8 +66,23 @@ def versions() -> dict[str, str]:
 
 
 def run_keys(manifest: dict[str, Any]) -> set[str]:
-    """Of a sweep."""
+    """Of a sweep's arms."""
     return {key for arm in manifest["sweep"]["arms"] for key in arm["runs"] + arm["random_runs"]}
+
+
+def frontier_keys(manifest: dict[str, Any]) -> set[str]:
+    """Of the runs on a sweep's frontier, which may be its arms' too."""
+    return {
+        key for point in manifest.get("frontier", {}).get("points", ()) for key in point["runs"]
+    }
+
+
+def tables_of_sweep(manifest: dict[str, Any]) -> tuple[str, ...]:
+    """All that it may write, besides its runs."""
+    if "frontier" not in manifest:
+        return SWEEP_FILES
+    chooses = manifest["frontier"]["ship_loss"] is not None
+    return (*SWEEP_FILES, FRONTIER, FRONTIER_TRIALS, *[TO_SHIP] * chooses)
 
 
 def files_of_run(key: str) -> tuple[str, str]:
@@ -70,9 +90,20 @@ def files_of_run(key: str) -> tuple[str, str]:
     return f"{RUNS}/{key}.users.csv", f"{RUNS}/{key}.json"
 
 
+def read_run(folder: Path, key: str) -> dict[str, Any] | None:
+    """None if a sweep's run is not there, or not whole, as after a power cut."""
+    users, file = (folder / name for name in files_of_run(key))
+    try:
+        record = json.loads(file.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    return None if record["scenario"]["record"]["users"] and not users.is_file() else record
+
+
 def files_of_sweep(manifest: dict[str, Any]) -> set[str]:
     """All that it may write."""
-    return {*SWEEP_FILES, *(name for key in run_keys(manifest) for name in files_of_run(key))}
+    keys = run_keys(manifest) | frontier_keys(manifest)
+    return {*tables_of_sweep(manifest), *(name for key in keys for name in files_of_run(key))}
 
 
 def new_manifest(kind: str, name: str, scenario: Scenario, dataset: Dataset) -> dict[str, Any]:

@@ -17,6 +17,8 @@ class Measure(NamedTuple):
     title: str
     explanation: str
     """One line, for a reader who has not met it."""
+    of_the_step: bool = False
+    """Whether it tells what one step did, and so cannot be compared at an equal number of links."""
 
 
 class Collector(Component):

@@ -23,9 +23,11 @@ _MEASURES = {
         "Followers gained", "How many more followers a user has than at the start, on average."
     ),
     "exposure": Measure(
-        "Exposure", "Their share of the lists' places, over their share of the users with links."
+        "Exposure",
+        "Their share of the lists' places, over their share of the users with links.",
+        of_the_step=True,
     ),
-    "ndcg": Measure("nDCG", "The accuracy of the lists that these users get."),
+    "ndcg": Measure("nDCG", "The accuracy of the lists that these users get.", of_the_step=True),
     **Readers.measures,
     "users": Measure("Users", "How many of them are present."),
 }
@@ -50,9 +52,9 @@ class Gains(Collector):
     section = "Who gains"
     place = 45
     measures: ClassVar = {
-        f"{name}_by_{partition}": Measure(f"{title} {_BY[partition]}", explanation)
+        f"{name}_by_{partition}": measure._replace(title=f"{measure.title} {_BY[partition]}")
         for partition in get_args(Partition)
-        for name, (title, explanation) in _MEASURES.items()
+        for name, measure in _MEASURES.items()
     }
 
     def collect(self, model: "ModelState") -> Row:

@@ -28,7 +28,7 @@ class Recorder:
         self._collectors = [listed.get(k) or k() for k in kinds if k.is_default or k in listed]
         self._collectors += [each for each in own if type(each) not in kinds]
         self._reporters = reporters
-        self.measures: dict[str, dict[str, str]] = {}
+        self.measures: dict[str, dict[str, Any]] = {}
         """The section, title and explanation of each measure that the run has."""
         row = self._collect(model)
         self.tables = Tables(list(row), agent_reporters)

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 
 from recommenders.evaluation.comparison import Evaluation
 from simulator.reports.evaluation_text import row_names
+from simulator.reports.frontier_figure import whole_frontier
 from simulator.reports.style import COLOURS, GREY, save_figure, styled
 
 _MEASURES = {
@@ -23,7 +24,8 @@ _LEGEND_WIDTH = 150
 
 def save_plot(evaluation: Evaluation, path: Path) -> None:
     with styled():
-        save_figure(figure_of(evaluation), path)
+        frontier = evaluation.frontier
+        save_figure(whole_frontier(frontier) if frontier else figure_of(evaluation), path)
 
 
 def figure_of(evaluation: Evaluation) -> Figure:

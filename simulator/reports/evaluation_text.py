@@ -9,6 +9,7 @@ from recommenders.components.family import as_table
 from recommenders.evaluation.comparison import Evaluation
 from recommenders.evaluation.lists import LIST_MEASURES
 from recommenders.evaluation.tuning import Tuning
+from simulator.reports.frontier_tables import describe_frontier
 
 _LONGEST_NAME = 32
 _KEY = """\
@@ -28,8 +29,10 @@ no list    the share of users with links who get none"""
 
 
 def describe(evaluation: Evaluation) -> str:
-    """The table, the features that mattered and the tuned settings."""
+    """The table, any frontier, the features that mattered and the tuned settings."""
     parts = [_accuracy(evaluation), _KEY, _lists(evaluation), _KEY_OF_LISTS]
+    if evaluation.frontier:
+        parts.append(describe_frontier(evaluation.frontier))
     for name, shares in evaluation.importances.items():
         lines = [f"{share:6.1%}  {feature}" for feature, share in shares.items()]
         parts.append("\n".join([f"Features of {name}, by their share of the gain:", *lines]))

@@ -11,7 +11,7 @@ from simulator.experiments.results import REPORT, SWAP, UNFINISHED, Results, slu
 from simulator.experiments.sweep.tables import write_tables
 from simulator.reports.run import panels, write_run_report
 from simulator.reports.style import save_figure, styled
-from simulator.reports.sweep import report_figures, write_sweep_report
+from simulator.reports.sweep import frontier_figures, report_figures, write_sweep_report
 from simulator.reports.sweep_summary import Summary
 
 FIGURES = "figures"
@@ -58,7 +58,8 @@ def _draw(results: Results, figures: str | None, overwrite: bool) -> list[Path]:
 
 
 def _sweep_figures(results: Results) -> dict[str, Figure]:
-    return {each.name: each.figure for each in report_figures(Summary(results))}
+    summary = Summary(results)
+    return {e.name: e.figure for e in (*frontier_figures(summary), *report_figures(summary))}
 
 
 def _run_figures(results: Results) -> dict[str, Figure]:

@@ -83,7 +83,10 @@ def panels(metrics: pd.DataFrame, measures: dict[str, Any]) -> list[Panel]:
         name, part = measure_of(str(column))
         if values.notna().any() and all(by_step[other].any() for other in _ONLY_WITH.get(name, [])):
             lines.setdefault(name, {})[part] = values
-    return [Panel(name, **measures[name], lines=lines[name]) for name in lines]
+    texts = ("section", "title", "explanation")
+    return [
+        Panel(name, **{t: measures[name][t] for t in texts}, lines=lines[name]) for name in lines
+    ]
 
 
 def write_run_report(results: Results) -> None:

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from matplotlib.figure import Figure
 
+from recommenders.evaluation.frontier import JUDGED
 from simulator.experiments.results import BESIDE_RANDOM, EFFECTS, EQUAL_LINKS, REPORT, Results, slug
 from simulator.experiments.sweep.arms import describe
 from simulator.experiments.sweep.tables import OF_THE_STEP
@@ -14,10 +16,12 @@ from simulator.measures.gains import Gains
 from simulator.measures.names import measure_of
 from simulator.measures.reading import Readers
 from simulator.reports import sweep_figures as figures
+from simulator.reports.frontier_figure import sheet_figure, sheets
+from simulator.reports.frontier_tables import gain_tables, ship_tables
 from simulator.reports.notices import arms_without_lists
 from simulator.reports.page import number, write_page
 from simulator.reports.style import COLOURS, styled
-from simulator.reports.sweep_summary import Summary, name_of
+from simulator.reports.sweep_summary import Summary
 
 STRUCTURE = ["clustering_complement", "modularity_complement", "community_gini_complement"]
 READERS = list(Readers.measures)
@@ -26,6 +30,7 @@ HEADLINE = [*READERS, "ndcg", *STRUCTURE, "novelty", "diversity"]
 _READERS, _GAINS = Readers.section, Gains.section
 _MOST_ARMS_DRAWN = 200
 _MOST_PANELS = 16
+_MOST_FRONTIERS = 12
 
 
 @dataclass(frozen=True)
@@ -37,8 +42,20 @@ class ReportFigure:
     figure: Figure
 
 
+def frontier_figures(summary: Summary) -> Iterator[ReportFigure]:
+    found = list(islice(sheets(summary.frontier), _MOST_FRONTIERS)) if summary.frontier else []
+    for place, sheet in enumerate(found, 1):
+        are_judged = sheet.measures[0].endswith(JUDGED)
+        yield ReportFigure(
+            f"frontier_{place}",
+            f"Gain against accuracy lost{', among users with test links' * are_judged}",
+            "Each point is labelled with its dial's value. Higher and further left is better.",
+            sheet_figure(sheet),
+        )
+
+
 def report_figures(summary: Summary) -> Iterator[ReportFigure]:
-    """Every figure that these results can fill."""
+    """Every other figure that these results can fill."""
     if not 0 < len(summary.trajectories) <= _MOST_ARMS_DRAWN:
         return
     structure, reading = summary.having(*STRUCTURE), summary.having(*READING)
@@ -48,7 +65,7 @@ def report_figures(summary: Summary) -> Iterator[ReportFigure]:
         sections.setdefault(summary.described(column)["section"], []).append(column)
     steps = max(trajectory.last("step")[0] for trajectory in summary.trajectories)
 
-    effects = dict(effect_rows(summary, EFFECTS))
+    effects = dict(summary.effects(EFFECTS))
     compared = {measure_of(column)[0] for cells in effects.values() for column in cells}
     # Those without an effect, as against a control with no lists, are drawn over time instead.
     gains = [
@@ -124,23 +141,6 @@ def _in_figures(
             yield title + f" {page}" * (page > 1), columns[first : first + most]
 
 
-def effect_rows(summary: Summary, file: str) -> list[tuple[str, dict[str, Any]]]:
-    """Each compared arm's name, and its row of the file for each measure."""
-    table = summary.results.table(file, [*summary.keys, "measure"])
-    table[summary.keys] = table[summary.keys].fillna("")
-    rows: dict[tuple[str, ...], dict[str, Any]] = {}
-    for row in table.to_dict("records"):
-        rows.setdefault(tuple(row[key] for key in summary.keys), {})[row["measure"]] = row
-    # Tables take their columns from the first row, whose arm may lack some measures.
-    measures = table["measure"].unique()
-    for effects in rows.values():
-        effects |= {measure: None for measure in measures if measure not in effects}
-    return [
-        (name_of(dict(zip(summary.keys, labels, strict=True)), summary.varied), effects)
-        for labels, effects in rows.items()
-    ]
-
-
 def _common_to_controls(arms: list[dict[str, Any]]) -> dict[str, str]:
     controls = [arms[index]["labels"] for index in {arm["control"] for arm in arms} - {None}]
     return {k: v for k, v in controls[0].items() if all(c.get(k) == v for c in controls)}
@@ -177,11 +177,15 @@ def write_sweep_report(results: Results) -> None:
             control=_common_to_controls(summary.design["arms"]),
             effect_text=effect_text,
             share_text=share_text,
+            frontier_figures=frontier_figures(summary),
+            most_frontiers=_MOST_FRONTIERS,
+            gain_tables=list(gain_tables(summary.frontier)) if summary.frontier else [],
+            ship_tables=list(ship_tables(summary.frontier)) if summary.frontier else [],
             report_figures=report_figures(summary),
             most_arms_drawn=_MOST_ARMS_DRAWN,
             headline=summary.having(*HEADLINE),
             others=[m for m in summary.measures if m not in HEADLINE and summary.moves(m)],
-            effects=effect_rows(summary, EFFECTS),
-            equal_links=effect_rows(summary, EQUAL_LINKS),
-            beside_random=effect_rows(summary, BESIDE_RANDOM),
+            effects=summary.effects(EFFECTS),
+            equal_links=summary.effects(EQUAL_LINKS),
+            beside_random=summary.effects(BESIDE_RANDOM),
         )

@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recommenders.evaluation.frontier import Frontier
 from recommenders.kernels.compiled import Array
 from simulator.experiments.results import METRICS, RANDOM_METRICS, Results
+from simulator.experiments.sweep.curves import stored_frontier
 from simulator.experiments.sweep.effects import Curves, Estimate, estimate
 from simulator.experiments.sweep.tables import curves_by_arm, measure_columns
 from simulator.measures.names import measure_of
 
 STRENGTH = "reranker.strength"
+EffectRows = list[tuple[str, dict[str, Any]]]
+"""Each compared arm's name, and its row of a table of effects for each measure."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ class Summary:
         ]
         self._columns = ["step", *self.measures]
         self._metrics = metrics
+        self._effects: dict[str, EffectRows] = {}
         arms = self.design["arms"]
         self.trajectories = self._trajectories(
             arms, curves_by_arm(self.design, metrics, self._columns)
@@ -81,6 +86,30 @@ class Summary:
             )
             for arm, replicates in zip(arms, curves, strict=True)
             if (there := [curve for curve in replicates if curve is not None])
+        ]
+
+    @cached_property
+    def frontier(self) -> Frontier | None:
+        return stored_frontier(self.results)
+
+    def effects(self, file: str) -> EffectRows:
+        if file not in self._effects:
+            self._effects[file] = self._read_effects(file)
+        return self._effects[file]
+
+    def _read_effects(self, file: str) -> EffectRows:
+        table = self.results.table(file, [*self.keys, "measure"])
+        table[self.keys] = table[self.keys].fillna("")
+        rows: dict[tuple[str, ...], dict[str, Any]] = {}
+        for row in table.to_dict("records"):
+            rows.setdefault(tuple(row[key] for key in self.keys), {})[row["measure"]] = row
+        # Tables take their columns from the first row, whose arm may lack some measures.
+        measures = table["measure"].unique()
+        for effects in rows.values():
+            effects |= {measure: None for measure in measures if measure not in effects}
+        return [
+            (name_of(dict(zip(self.keys, labels, strict=True)), self.varied), effects)
+            for labels, effects in rows.items()
         ]
 
     def values(self, key: str) -> list[str]:

@@ -19,10 +19,11 @@ from simulator.experiments.results import (
     REPORT,
     RUNS,
     SWAP,
-    SWEEP_FILES,
     UNFINISHED,
     Results,
     files_of_sweep,
+    read_run,
+    tables_of_sweep,
     write_manifest,
 )
 from simulator.experiments.stopping import uninterrupted
@@ -57,7 +58,8 @@ class Sweep:
     ) -> None:
         self._began = time.perf_counter()
         self.plan = Plan(scenario, changes or {}, in_memory, runs_here)
-        self._destination = Destination(self.plan.manifest["name"], SWEEP_FILES, out, overwrite)
+        tables = tables_of_sweep(self.plan.manifest)
+        self._destination = Destination(self.plan.manifest["name"], tables, out, overwrite)
         if (fixed := self._destination.fixed) and (fixed / UNFINISHED / SWAP).is_file():
             with locking.holding_folder(fixed):
                 replacing.complete_swap(fixed)
@@ -85,7 +87,7 @@ class Sweep:
                 with locking.writing_report(folder):
                     manifest = self._begin(folder)
                 try:
-                    self._compute(pool, manifest["failures"], watch)
+                    self._compute(pool, folder, manifest, watch)
                 except KeyboardInterrupt:
                     with uninterrupted(), locking.writing_report(folder):
                         write_tables(self.folder, manifest)
@@ -94,7 +96,20 @@ class Sweep:
                 return self._finish(folder, manifest)
 
     def _find_stored(self, folder: Path) -> None:
-        self._stored = dict(store.stored_runs(self.plan, folder))
+        self._stored: dict[str, Path] = {}
+        self._look_ahead(folder)
+
+    def _look_ahead(self, folder: Path) -> None:
+        """Follow the frontier as far as the stored runs lead."""
+
+        def read(key: str) -> dict[str, Any] | None:
+            return read_run(self._stored[key], key) if key in self._stored else None
+
+        while True:
+            unknown = self.plan.runs.keys() - self._stored.keys()
+            self._stored.update(store.stored_runs(self.plan, unknown, folder))
+            if not self.plan.extend_frontier(read):
+                break
         self.missing = [run for key, run in self.plan.runs.items() if key not in self._stored]
 
     def _times(self, runs_here: bool) -> Times:
@@ -106,7 +121,9 @@ class Sweep:
             (run.data, run.first_fit): e for run, e in zip(self.missing, estimates, strict=True)
         }
         parts = [*(e.first_lists for e in fits.values()), *(e.rest for e in estimates)]
-        times = added((part, 1 / core_count()) for part in parts)
+        further = [(e.rest, count) for e, count in self.plan.further_runs() if self.missing]
+        counted = [*((part, 1) for part in parts), *further]
+        times = added((part, count / core_count()) for part, count in counted)
         times[f"{FEWER_STEPS} or sweep.replicates"] = times.pop(FEWER_STEPS, 0)
         return times
 
@@ -117,7 +134,7 @@ class Sweep:
         if is_replacing and store.continues(self.plan, folder):
             is_replacing = Results.open(folder).manifest["status"] == "complete"
         if is_replacing:
-            self.folder = replacing.begin(folder, keep=files.difference(SWEEP_FILES))
+            self.folder = replacing.begin(folder, keep=files.difference(self._destination.files))
         else:
             # Its tables stay until they are made again.
             self.folder, going = folder, earlier - files if self._destination.overwrite else set()
@@ -128,20 +145,39 @@ class Sweep:
             "failures": [],
             "files": sorted(files),
         }
+        self._announce(manifest)
+        return manifest
+
+    def _announce(self, manifest: dict[str, Any]) -> None:
+        """The manifest lists each run's files before any is written."""
+        manifest["files"] = sorted({*manifest["files"], *files_of_sweep(manifest)})
         write_manifest(manifest, self.folder)
         for key, home in self._stored.items():
             if home != self.folder:
                 store.copy_run(key, home, self.folder)
-        return manifest
+                self._stored[key] = self.folder
 
-    def _compute(self, pool: Pool, failures: list[dict[str, Any]], watch: Watch) -> None:
+    def _compute(self, pool: Pool, folder: Path, manifest: dict[str, Any], watch: Watch) -> None:
+        """In rounds: a frontier's runs call for further ones."""
+        failures = manifest["failures"]
         with closing(pool):
-            for run, outcome in compute(self.missing, self.plan.datasets, pool):
-                if isinstance(outcome, Failed):
-                    failures.append({"run": run.key, "labels": run.labels, **asdict(outcome)})
-                else:
-                    store.store_run(self.folder, run, outcome)
-                watch(run, outcome if isinstance(outcome, Failed) else None)
+            while runs := self._untried(failures):
+                for run, outcome in compute(runs, self.plan.datasets, pool):
+                    if isinstance(outcome, Failed):
+                        failures.append({"run": run.key, "labels": run.labels, **asdict(outcome)})
+                    else:
+                        store.store_run(self.folder, run, outcome)
+                        self._stored[run.key] = self.folder
+                    watch(run, outcome if isinstance(outcome, Failed) else None)
+                self._look_ahead(folder)
+                with locking.writing_report(folder):
+                    self._announce(manifest)
+        if "frontier" in manifest:
+            manifest["frontier"]["whole"] = True
+
+    def _untried(self, failures: list[dict[str, Any]]) -> list[Run]:
+        failed = {failure["run"] for failure in failures}
+        return [run for run in self.missing if run.key not in failed]
 
     def _finish(self, folder: Path, manifest: dict[str, Any]) -> SweepResults:
         manifest["failures"].sort(key=lambda failure: describe(failure["labels"]))
@@ -168,7 +204,8 @@ class Sweep:
             from simulator.experiments.sweep.cluster import Cluster
 
             return Cluster(scheduler, self.plan)
-        count = min(workers or thread_count(), len(self.missing))
+        further = sum(count for _, count in self.plan.further_runs())
+        count = min(workers or thread_count(), len(self.missing) + further)
         limit, whose = shared_limit()
         room = max(1, int(limit // (self.plan.memory + _A_PROCESS)))
         if workers and count > room:

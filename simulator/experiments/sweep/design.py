@@ -9,6 +9,7 @@ from pydantic import Field
 from recommenders import InputError
 from recommenders.components.errors import unknown
 from recommenders.components.settings import Settings, explained, plain_name
+from recommenders.evaluation.frontier import SHIP_LOSS
 from simulator.scenario import Scenario
 from simulator.setup.scenario_file import (
     PATH_KEYS,
@@ -34,12 +35,24 @@ class Design(Settings):
     """The level of the intervals."""
     beside_random: bool = True
     """Also run each arm with the `random` recommender, to tell what more links alone do."""
+    frontier: bool | None = None
+    """Turn each reranker's dial, refine it where the curve is steep, and name the settings to
+    ship. Unset: only if `ship_loss` is given."""
+    ship_loss: float | None = Field(None, gt=0, lt=1)
+    """The share of nDCG that a setting to ship may lose on validation links. Unset: 0.05."""
     control: dict[str, Any] = Field(default_factory=dict)
     """Some swept keys, or `arm`, with the control's values. Unset: the first value of each."""
     arms: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Named arms, each with the keys that it sets."""
     grid: dict[str, list[Any]] = Field(default_factory=dict)
     """The values of each swept key."""
+
+    @property
+    def allowed_loss(self) -> float | None:
+        """For the settings to ship. None where the sweep runs its arms alone."""
+        if self.frontier is None:
+            return self.ship_loss
+        return (self.ship_loss or SHIP_LOSS) if self.frontier else None
 
 
 def load_design(source: Source, changes: Mapping[str, Any]) -> tuple[Scenario, Design]:

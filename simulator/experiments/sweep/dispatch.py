@@ -6,7 +6,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from time import sleep
 from typing import Any
 
-from simulator.experiments.sweep.plan import Datasets, Run
+from simulator.experiments.sweep.datasets import Datasets
+from simulator.experiments.sweep.plan import Run
 from simulator.experiments.sweep.pool import Pool, WorkerLost
 from simulator.experiments.sweep.worker import Failed, Finished, NeedsData, Outcome
 
@@ -63,7 +64,8 @@ def compute(
             if queue and worker not in working:
                 run = queue.take(worker)
                 # Data travels to a worker once, and is not read from any disk there.
-                dataset = None if holds.get(worker) == run.data else datasets.load(run.settings)
+                has_it = holds.get(worker) == run.data
+                dataset = None if has_it else datasets.load(run.settings, run.validating)
                 holds[worker] = run.data
                 busy[pool.submit(worker, run, dataset)] = worker, run
         if not busy:

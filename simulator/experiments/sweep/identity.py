@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from recommenders import Reranker
 from recommenders.components.family import is_ours, plugins_in
 from recommenders.posts import PostsSoFar
 from recommenders.rerankers.weak_ties import NoReranker, SwapReranker
@@ -60,11 +61,15 @@ def _pieces(value: Any) -> Iterator[Any]:
         yield repr(value).encode()
 
 
+def is_off(reranker: Reranker) -> bool:
+    """Whether it is certain to leave the lists as they are."""
+    swaps = isinstance(reranker, SwapReranker) and type(reranker).rerank is SwapReranker.rerank
+    return type(reranker) is NoReranker or (swaps and not dict(reranker)["strength"])
+
+
 def simplest(settings: Scenario) -> Scenario:
     """The same run, without a reranker that is certain to do nothing."""
-    reranker = settings.reranker
-    is_off = type(reranker).rerank is SwapReranker.rerank and not reranker.strength  # type: ignore[attr-defined]
-    if is_off or settings.recommender.name == "none":
+    if is_off(settings.reranker) or settings.recommender.name == "none":
         return settings.model_copy(update={"reranker": NoReranker()})
     return settings
 

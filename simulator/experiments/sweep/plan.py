@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import Any
 
 from recommenders import RECOMMENDERS, InputError
 from recommenders.rerankers.weak_ties import NoReranker
 from simulator.data.dataset import Dataset
-from simulator.data.loading import load_dataset
 from simulator.data.settings import DataSettings
+from simulator.diffusion.schedule import Schedule
 from simulator.experiments.results import new_manifest
-from simulator.experiments.sweep import identity
+from simulator.experiments.sweep import curves, identity
 from simulator.experiments.sweep.arms import Arm, blaming, find_controls, list_arms, swept_keys
+from simulator.experiments.sweep.datasets import Datasets
 from simulator.experiments.sweep.design import load_design
+from simulator.experiments.sweep.search import Search
 from simulator.scenario import Scenario
 from simulator.setup import preparation
 from simulator.setup.duration import Estimate, time_needs
@@ -32,61 +33,13 @@ class Run:
     """The digest of its data."""
     labels: dict[str, str]
     """Of the first arm and replicate that need it."""
+    validating: bool = False
+    """Whether it runs on the split inside the starting network."""
 
     @property
     def first_fit(self) -> tuple[int, str]:
         """Runs on the same data share it if this is the same."""
         return self.settings.seed, str(self.settings.recommender)
-
-
-class Datasets:
-    """Loads data for the runs. Only the latest is kept, so ask for the same data in a row."""
-
-    def __init__(self, in_memory: Mapping[str, Any]) -> None:
-        self._in_memory = in_memory
-        self._latest = Cache()
-        self._digests: dict[DataSettings, str] = {}
-        self._first: dict[DataSettings, _First] = {}
-        self.files: set[Path] = set()
-
-    def load(self, scenario: Scenario) -> Dataset:
-        first = self._first.get(scenario.data)
-        settings = scenario.seeded_data if first is None or first.is_drawn else first.settings
-        dataset = self._latest.get("data", [settings], lambda: self._read(settings))
-        found = _First(settings, dataset.is_drawn, dataset.provenance.checksums)
-        if self._first.setdefault(scenario.data, found).checksums != found.checksums:
-            raise _changed(dataset)
-        return dataset
-
-    def digest(self, scenario: Scenario) -> str:
-        """Of a run's data, once that of any seed has been loaded."""
-        first = self._first[scenario.data]
-        if not first.is_drawn:
-            return self._digests[first.settings]
-        # One draw stands for the data, whichever seeds the sweep has.
-        if (sample := scenario.data.seeded(0)) not in self._digests:
-            self._read(sample)
-        return identity.digest([self._digests[sample], scenario.seeded_data.seed])
-
-    def _read(self, settings: DataSettings) -> Dataset:
-        dataset = load_dataset(settings, **self._in_memory)
-        digest = identity.data_digest(dataset)
-        if self._digests.setdefault(settings, digest) != digest:
-            raise _changed(dataset)
-        self.files.update(dataset.provenance.files)
-        return dataset
-
-
-class _First(NamedTuple):
-    """What the first loading of some data showed."""
-
-    settings: DataSettings
-    is_drawn: bool
-    checksums: dict[str, str]
-
-
-def _changed(dataset: Dataset) -> InputError:
-    return InputError(f"{dataset.provenance.title} has changed since the sweep began.")
 
 
 class Plan:
@@ -112,12 +65,16 @@ class Plan:
         self.memory = 0.0
         """The bytes that the largest run needs."""
         self._runs_here = runs_here
-        self._estimates: dict[tuple[int, bool], Estimate] = {}
+        self._estimates: dict[str, Estimate] = {}
+        """By a run's settings without its reranker, which an estimate leaves out."""
         self._code_digest = cache(identity.code_digest)
+        self._bases: list[curves.Base] = []
+        ship_loss = self.design.allowed_loss
+        self._search = None if ship_loss is None else Search(ship_loss, self.design.replicates)
 
-        by_data: dict[DataSettings, list[Arm]] = {}
-        for arm in self.arms:
-            by_data.setdefault(arm.settings.data, []).append(arm)
+        by_data: dict[DataSettings, dict[int, Arm]] = {}
+        for place, arm in enumerate(self.arms):
+            by_data.setdefault(arm.settings.data, {})[place] = arm
         manifests = [self._check(scenario_name(source), base, arms) for arms in by_data.values()]
         self.manifest = manifests[0]
         self.manifest["sweep"] = {
@@ -127,57 +84,113 @@ class Plan:
             "data": [manifest["data"] for manifest in manifests],
             "arms": [self._add(*pair) for pair in zip(self.arms, controls, strict=True)],
         }
+        self._begin_frontier()
 
-    def _check(self, name: str, base: Scenario, arms: list[Arm]) -> dict[str, Any]:
+    def extend_frontier(self, read: curves.Read) -> bool:
+        """Add the runs that the stored ones call for. Returns whether there were any."""
+        if self._search is None or not self._search.extend(read, self._replicate):
+            return False
+        self.manifest["frontier"]["points"] = self._search.points
+        return True
+
+    def further_runs(self) -> list[tuple[Estimate, int]]:
+        """About how many runs of each kind the frontier has yet to add."""
+        to_come = self._search.to_come() if self._search else ()
+        return [(self._estimates[_without_reranker(each)], count) for each, count in to_come]
+
+    def _begin_frontier(self) -> None:
+        ship_loss, arms = self.design.allowed_loss, self.manifest["sweep"]["arms"]
+        if ship_loss is not None and not self._bases:
+            raise InputError(
+                "sweep: a frontier needs an arm with steps, a recommender, and a reranker that has "
+                "a dial, such as modularity."
+            )
+        points = [
+            curves.point_of(base, setting, arms[place]["runs"])
+            for base in self._bases
+            for setting, place in base.swept()
+        ]
+        if points or ship_loss is not None:
+            whole = ship_loss is None
+            self.manifest["frontier"] = {"ship_loss": ship_loss, "whole": whole, "points": points}
+
+    def _check(self, name: str, base: Scenario, arms: dict[int, Arm]) -> dict[str, Any]:
         """Arms that share their data. Returns the manifest that describes it."""
-        with blaming(arms[0].labels if arms[0].settings.data != base.data else {}):
-            dataset = self.datasets.load(arms[0].settings)
-        found = Cache()
-        for arm in arms:
-            communities = preparation.find_communities(arm.settings, dataset, found)
+        first = arms[min(arms)]
+        with blaming(first.labels if first.settings.data != base.data else {}):
+            dataset = self.datasets.load(first.settings)
+        found, members = Cache(), {}
+        for place, arm in arms.items():
+            settings = arm.settings
             with blaming(arm.labels):
-                schedule = preparation.check(arm.settings, dataset, communities, self._runs_here)
-            self.memory = max(self.memory, sum(memory_needs(arm.settings, dataset).values()))
-            for is_twin, settings in enumerate([arm.settings, _twin(arm.settings)]):
-                self._estimates[id(arm), bool(is_twin)] = time_needs(settings, dataset, schedule, 1)
-        shown = base.model_copy(update={"data": arms[0].settings.data, "sweep": {}})
-        return new_manifest("sweep", name, shown, dataset)
+                schedule = self._check_run(settings, dataset, found)
+            for each in [settings, *[_twin(settings)] * self._has_twin(settings)]:
+                if (rest := _without_reranker(each)) not in self._estimates:
+                    self._estimates[rest] = time_needs(each, dataset, schedule, 1)
+            if _shows_lists(settings):
+                described = str(settings.recommender), settings.reranker
+                members[place] = curves.Member(arm.labels, *described, _without_reranker(settings))
+        shown = base.model_copy(update={"data": first.settings.data, "sweep": {}})
+        manifest = new_manifest("sweep", name, shown, dataset)
+        bases = curves.bases_of(members) if self._search or len(dataset.future) else []
+        self._bases += bases
+        if self._search:
+            starts = {each: arms[min(each.members)].settings for each in bases}
+            self._search.add(starts, self.datasets, partial(self._check_run, found=found))
+        return manifest
+
+    def _check_run(self, settings: Scenario, dataset: Dataset, found: Cache) -> Schedule:
+        communities = preparation.find_communities(settings, dataset, found)
+        self.memory = max(self.memory, sum(memory_needs(settings, dataset).values()))
+        return preparation.check(settings, dataset, communities, self._runs_here)
+
+    def _has_twin(self, settings: Scenario) -> bool:
+        return self.design.beside_random and _shows_lists(settings)
 
     def _add(self, arm: Arm, control: int | None) -> dict[str, Any]:
         """Add an arm's runs, and return what the manifest says of it."""
-        settings = arm.settings
+        settings, count = arm.settings, self.design.replicates
         entry = {
             "labels": arm.labels,
             "control": control,
             "recommender": str(settings.recommender),
             "reranker": settings.reranker.table(),
             "changes": _differences(self.manifest["scenario"], settings),
-            "runs": self._replicate(settings, arm.labels, self._estimates[id(arm), False]),
+            "runs": self._replicate(settings, arm.labels, count),
             "random_runs": [],
         }
-        if self.design.beside_random and settings.steps and settings.recommender.name != "none":
+        if self._has_twin(settings):
             labels = {k: v for k, v in arm.labels.items() if k.partition(".")[0] not in _blind()}
-            twin, estimate = _twin(settings), self._estimates[id(arm), True]
-            entry["random_runs"] = self._replicate(twin, labels | {"beside": "random"}, estimate)
+            entry["random_runs"] = self._replicate(
+                _twin(settings), labels | {"beside": "random"}, count
+            )
         return entry
 
     def _replicate(
-        self, settings: Scenario, labels: dict[str, str], estimate: Estimate
+        self, settings: Scenario, labels: dict[str, str], count: int, validating: bool = False
     ) -> list[str]:
+        estimate = self._estimates[_without_reranker(settings)]
         settings = identity.simplest(settings)
         code = self._code_digest(tuple(identity.own_classes(settings)))
         versions = {**self.manifest["versions"], "python": None}
         rest = identity.digest([identity.settings_table(settings) | {"seed": 0}, code, versions])
         keys = []
-        for replicate in range(self.design.replicates):
+        for replicate in range(count):
             seeded = settings.model_copy(update={"seed": settings.seed + replicate})
-            data = self.datasets.digest(seeded)
+            data = self.datasets.digest(seeded, validating)
             keys.append(key := identity.digest([rest, data, seeded.seed]))
             self.estimates[key] = estimate
-            self.runs.setdefault(
-                key, Run(key, seeded, data, labels | {"replicate": str(replicate)})
-            )
+            named = labels | {"replicate": str(replicate)}
+            self.runs.setdefault(key, Run(key, seeded, data, named, validating))
         return keys
+
+
+def _shows_lists(settings: Scenario) -> bool:
+    return settings.steps > 0 and settings.recommender.name != "none"
+
+
+def _without_reranker(settings: Scenario) -> str:
+    return identity.digest(settings.model_dump(mode="json", exclude={"reranker"}))
 
 
 def _blind() -> dict[str, Any]:

@@ -2,10 +2,9 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from recommenders import InputError
 from simulator.data.writing import atomically, write_csv
@@ -17,6 +16,7 @@ from simulator.experiments.results import (
     UNFINISHED,
     Results,
     files_of_run,
+    read_run,
     run_keys,
 )
 from simulator.experiments.sweep.identity import settings_table
@@ -48,16 +48,6 @@ def store_run(folder: Path, run: Run, finished: Finished) -> None:
         unfinished.write_text(json.dumps(record, default=str), encoding="utf-8")
 
 
-def read_run(folder: Path, key: str) -> dict[str, Any] | None:
-    """None if the run is not there, or not whole, as after a power cut."""
-    try:
-        record = json.loads(run_file(folder, key).read_bytes())
-    except (FileNotFoundError, ValueError):
-        return None
-    lacks_users = record["scenario"]["record"]["users"] and not users_file(folder, key).is_file()
-    return None if lacks_users else record
-
-
 def continues(plan: Plan, folder: Path) -> bool:
     """Whether the folder holds this sweep or a part of it, so that going on loses nothing."""
     try:
@@ -65,6 +55,9 @@ def continues(plan: Plan, folder: Path) -> bool:
     except InputError:
         return False
     if manifest["kind"] != "sweep":
+        return False
+    ship_loss = manifest.get("frontier", {}).get("ship_loss")
+    if ship_loss not in (None, plan.design.allowed_loss):
         return False
     failed = {failure["run"] for failure in manifest["failures"]}
     return run_keys(manifest) - failed <= plan.runs.keys()
@@ -89,11 +82,11 @@ def check_going_on(plan: Plan, folder: Path, overwrite: bool) -> None:
         )
 
 
-def stored_runs(plan: Plan, folder: Path) -> Iterator[tuple[str, Path]]:
-    """The runs that are done, each with its folder: this one, or the scenario's other ones."""
+def stored_runs(plan: Plan, keys: Iterable[str], folder: Path) -> Iterator[tuple[str, Path]]:
+    """Those of these runs that are done, each with its folder: this, or the scenario's others."""
     folders = [folder, folder / UNFINISHED, *earlier_folders(plan.manifest["name"])]
     folders = [place for place in folders if (place / RUNS).is_dir()]
-    for key in plan.runs:
+    for key in keys:
         if home := next((place for place in folders if read_run(place, key)), None):
             yield key, home
 

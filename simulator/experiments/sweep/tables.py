@@ -1,7 +1,7 @@
 """A sweep's tables, made from its manifest and its stored runs alone."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from recommenders import InputError
+from recommenders.evaluation.frontier import Frontier
 from simulator.data.writing import atomically, guard_formulas, write_csv
+from simulator.experiments.frontier_files import write_frontier
 from simulator.experiments.results import (
     BESIDE_RANDOM,
     EFFECTS,
@@ -20,12 +22,17 @@ from simulator.experiments.results import (
     REPORT,
     USER_METRICS,
     Results,
+    frontier_keys,
+    read_run,
     run_keys,
+    tables_of_sweep,
     write_manifest,
 )
 from simulator.experiments.sweep import effects, store
 from simulator.experiments.sweep.arms import describe
+from simulator.experiments.sweep.curves import stored_frontier, trials_of
 from simulator.experiments.sweep.effects import Curves
+from simulator.measures.collector import built_in_collectors
 from simulator.measures.names import measure_of
 
 REPLICATE = "replicate"
@@ -48,10 +55,15 @@ class SweepResults(Results):
     def effects_beside_random(self) -> pd.DataFrame:
         return self.table(BESIDE_RANDOM)
 
+    @cached_property
+    def frontier(self) -> Frontier | None:
+        """None unless a reranker's dial was turned, beside the plain lists."""
+        return stored_frontier(self)
+
 
 def write_tables(folder: Path, manifest: dict[str, Any]) -> SweepResults:
     """Of the runs that are there. The manifest comes last, and says how many that is."""
-    sweep, keys = manifest["sweep"], run_keys(manifest)
+    sweep, keys = manifest["sweep"], run_keys(manifest) | frontier_keys(manifest)
     described: dict[str, Any] = {}
     done: set[str] = set()
     without_lists: set[str] = set()
@@ -59,7 +71,7 @@ def write_tables(folder: Path, manifest: dict[str, Any]) -> SweepResults:
     def gathered(which: str) -> pd.DataFrame:
         columns: dict[str, list[Any]] = {key: [] for key in [*sweep["keys"], REPLICATE, "step"]}
         for labels, key in _runs_in_order(sweep, which):
-            if record := store.read_run(folder, key):
+            if record := read_run(folder, key):
                 done.add(key)
                 if not record.get("first_list", True):
                     without_lists.add(key)
@@ -73,8 +85,13 @@ def write_tables(folder: Path, manifest: dict[str, Any]) -> SweepResults:
     for file, table in _effects(sweep, described, metrics, random).items():
         write_csv(table, folder / file)
     _write_user_metrics(folder, sweep, done)
+    if frontier := manifest.get("frontier"):
+        trials = trials_of(frontier["points"], partial(read_run, folder))
+        paths = {name: folder / name for name in tables_of_sweep(manifest)}
+        write_frontier(Frontier(trials, frontier["ship_loss"], sweep["confidence"]), paths)
+        done |= {key for key in keys - done if read_run(folder, key)}
 
-    status = "complete" if done == keys else "partial"
+    status = "complete" if done == keys and (not frontier or frontier["whole"]) else "partial"
     counts = {"runs": len(keys), "runs_finished": len(done)}
     manifest = manifest | counts | {"status": status, "measures": described}
     manifest["runs_without_lists"] = sorted(without_lists)
@@ -132,12 +149,7 @@ def _effects(
     sweep: dict[str, Any], described: dict[str, Any], metrics: pd.DataFrame, random: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
     measures, arms = measure_columns(sweep, metrics), sweep["arms"]
-    lasting = [
-        column
-        for column in measures
-        if described[measure_of(column)[0]]["section"] not in OF_THE_STEP
-        and not column.startswith(("ndcg_by_", "exposure_by_"))
-    ]
+    lasting = [column for column in measures if _lasts(measure_of(column)[0], described)]
     curves, twins = (curves_by_arm(sweep, table, measures) for table in (metrics, random))
     parts: dict[str, list[pd.DataFrame]] = {
         file: [] for file in (EFFECTS, EQUAL_LINKS, BESIDE_RANDOM)
@@ -172,6 +184,13 @@ def _effects(
         return pd.concat(parts[file] or [pd.DataFrame()]).reindex(columns=columns)
 
     return {file: joined(file) for file in parts}
+
+
+def _lasts(name: str, described: dict[str, Any]) -> bool:
+    """Whether a measure is of the network's state. Older stored runs lack the flag."""
+    built_in = (kind.measures[name] for kind in built_in_collectors() if name in kind.measures)
+    of_the_step = described[name].get("of_the_step", any(each.of_the_step for each in built_in))
+    return not of_the_step and described[name]["section"] not in OF_THE_STEP
 
 
 def _write_user_metrics(folder: Path, sweep: dict[str, Any], done: set[str]) -> None:

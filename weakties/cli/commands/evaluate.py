@@ -41,6 +41,17 @@ def command(
     tune: Annotated[
         bool, Option("--tune", help="Choose each parameter you leave out on validation links.")
     ] = False,
+    frontier: Annotated[
+        bool,
+        Option("--frontier", help="Turn each reranker's dial: what it gains for the nDCG lost."),
+    ] = False,
+    ship_loss: Annotated[
+        float | None,
+        Option(
+            metavar="SHARE",
+            help="Name the settings to ship for this loss of nDCG. 0.05 with --frontier.",
+        ),
+    ] = None,
     undirected: options.Undirected = False,
     recommend_followers: Annotated[
         bool, Option("--recommend-followers", help="Allow those who already follow the user.")
@@ -59,9 +70,12 @@ def command(
             help="A key of the [data] table, such as data.third_column=time.",
         ),
     ] = None,
-    out: Annotated[Path | None, Option(help="Write the table to this CSV file.")] = None,
+    out: Annotated[
+        Path | None, Option(help="Write the table to this CSV file, and a frontier's beside it.")
+    ] = None,
     plot: Annotated[
-        Path | None, Option(help="Plot accuracy against structure, as .png, .svg or .pdf.")
+        Path | None,
+        Option(help="Plot accuracy against structure, or the frontier: .png, .svg or .pdf."),
     ] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -73,8 +87,10 @@ def command(
     from recommenders.components.family import as_nested
     from recommenders.components.settings import plain_name
     from simulator.data.writing import write_csv
-    from simulator.experiments.evaluation import evaluate, input_files
+    from simulator.experiments.evaluation import evaluate, scenario_in
+    from simulator.experiments.frontier_files import write_frontier
     from simulator.experiments.outputs import claim_file
+    from simulator.experiments.results import FRONTIER_FILES
     from simulator.reports.evaluation_text import describe
     from simulator.setup.scenario_file import PATH_KEYS
     from weakties.cli.terminal import say
@@ -84,15 +100,19 @@ def command(
     data = as_nested(each.removeprefix("data.") for each in settings or ())
     named = [Path(str(data[key])) for key in data if f"data.{plain_name(key)}" in PATH_KEYS]
     taken = [path.expanduser() for path in (edges, test, users, *named) if path]
-    taken += input_files(edges)
+    scenario = scenario_in(edges)
+    taken += scenario.data.files().values() if scenario else []
+    beside = {}
+    if out and (frontier or ship_loss is not None):
+        beside = {name: out.with_name(f"{out.stem}_{name}") for name in FRONTIER_FILES}
     with ExitStack() as claims:
-        for path in filter(None, (out, plot)):
+        for path in filter(None, (out, *beside.values(), plot)):
             claims.enter_context(claim_file(path, overwrite, taken))
             taken.append(path)
 
         with Console(stderr=True).status("") as status:
             evaluation = evaluate(
-                edges,
+                scenario or edges,
                 recommender,
                 test=test,
                 users=users,
@@ -101,6 +121,8 @@ def command(
                 start=start,
                 directed=False if undirected else None,
                 tune=tune,
+                frontier=frontier,
+                ship_loss=ship_loss,
                 seed=seed,
                 recommend_followers=recommend_followers or None,
                 data=data,
@@ -111,6 +133,8 @@ def command(
         try:
             if out:
                 write_csv(evaluation.table, out)
+            if evaluation.frontier:
+                write_frontier(evaluation.frontier, beside)
             if plot:
                 from simulator.reports.evaluation_plot import save_plot
 

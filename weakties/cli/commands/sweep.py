@@ -55,6 +55,8 @@ def command(
         f"Distinct runs: {len(plan.runs) - extra}{f', and {extra} beside random' * bool(extra)}. "
         f"Stored: {stored}. To do: {len(sweep.missing)}. Folder: {sweep.folder}"
     )
+    if sweep.missing and (further := sum(count for _, count in plan.further_runs())):
+        say(f"The frontier adds about {further} runs as it goes.")
     if dry_run:
         return
 
@@ -66,7 +68,7 @@ def command(
     def watch(run: "Run", failure: "Failed | None") -> None:
         if failure:
             say(f"Failed: {describe(run.labels)}: {failure.error}", "red", aside=True)
-        bar.advance(task)
+        bar.update(task, total=len(plan.runs), advance=1)
 
     with terminable():
         try:
@@ -100,8 +102,9 @@ def _list_runs(sweep: "Sweep") -> None:
 
 def _summarise(results: "SweepResults") -> None:
     from simulator.experiments.results import EFFECTS, MANIFEST, REPORT
+    from simulator.reports.frontier_tables import describe_frontier
     from simulator.reports.notices import arms_without_lists, not_replaced
-    from simulator.reports.sweep import effect_rows, effect_text
+    from simulator.reports.sweep import effect_text
     from simulator.reports.sweep_summary import Summary
     from weakties.cli.terminal import say, show_table
 
@@ -113,9 +116,12 @@ def _summarise(results: "SweepResults") -> None:
     def cell(effect: dict[str, float] | None) -> str:
         return " ".join(effect_text(effect)) if effect else "–"
 
-    if rows := effect_rows(summary, EFFECTS):
+    if rows := summary.effects(EFFECTS):
         cells = [[name, *(cell(effects.get(m)) for m in shown)] for name, effects in rows]
         show_table(["arm minus its control", *shown], cells)
+    if summary.frontier and summary.frontier.ship_loss:
+        for line in [*describe_frontier(summary.frontier).splitlines(), ""]:
+            say(line)
     if manifest["data"]["synthetic"]:
         say(f"Synthetic data: the simulator generated {manifest['data']['synthetic']}.")
     if notice := arms_without_lists(manifest):
