@@ -197,3 +197,21 @@ def test_the_price_of_diversity_adds_up_the_hashtags_that_gain_a_reader(world):
             gain = sum(gains[tag] for tag in sent[v].keys() - received)
             assert price == pytest.approx(float(gain), abs=1e-9)
         world.change_some_lists()
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_the_price_of_clustering_is_the_same_beside_users_who_follow_many(directed):
+    network = random_network(1, 120, 0.02, directed)
+    network.add_edges_from((f"u{hub}", f"u{user}") for hub in (0, 1) for user in range(2, 100))
+    graph = Graph.from_networkx(network)
+    arcs = set(zip(*map(np.ndarray.tolist, graph.follows.nonzero()), strict=True))
+    users = np.arange(120, dtype=np.int32)[::9, None]
+    candidates = np.where(users > 1, [0, 1, 7], -1).astype(np.int32)
+    plan = Plan(graph, Communities.given([0] * 120), Lists.empty(120, 1), np.ones(1))
+    prices = GOALS.build("clustering").prices(plan, users, candidates)
+    closed, paths = closed_and_paths(arcs)
+    for row, slot in zip(*np.nonzero(candidates >= 0), strict=True):
+        u, v = users[row, 0], candidates[row, slot]
+        link = {(u, v)} if directed else {(u, v), (v, u)}
+        more_closed, more = np.subtract(*map(closed_and_paths, (arcs | link, arcs - link)))
+        assert prices[row, slot] == pytest.approx((more * closed / paths - more_closed) / paths)

@@ -15,6 +15,7 @@ from recommenders.kernels.compiled import (
     helper,
     hot_helper,
     in_parallel,
+    inlined,
     kernel,
     share_of,
 )
@@ -27,7 +28,7 @@ _NEGLIGIBLE = 1e-9
 
 
 class _Options(NamedTuple):
-    """A row for each user. Its first `lengths` options are its plain list, the worthiest first.
+    """A row for each user. Its options come worthiest first, so they start with its plain list.
 
     Losses and gains count from that order, so the loss hides behind no gain from reordering.
     """
@@ -134,7 +135,7 @@ def _shortlist(
                     better += (kept_worths[index] >= worth) & (kept_prices[index] >= price)
                 if better >= length:
                     continue
-            while slot < length and at and kept_worths[at - 1] < worth:
+            while at and kept_worths[at - 1] < worth:
                 slots[at], kept_worths[at] = slots[at - 1], kept_worths[at - 1]
                 kept_prices[at] = kept_prices[at - 1]
                 at -= 1
@@ -197,8 +198,6 @@ def _choose(
         order, np.empty(width), np.empty(k + 1), np.empty((width, k), np.bool_), listed
     )
     for row in share_of(len(choice.losses), part, parts):
-        for index in range(options.counts[row]):
-            order[index] = index
         most = cap * options.accuracies[row]
         trial_rate = min(rate, options.highest_rates[row])
         loss, gain = _best_list(options, row, trial_rate, scratch)
@@ -230,25 +229,57 @@ def _keep(
             choice.slots[row, place] = options.slots[row, listed[place]]
 
 
-@helper
-def _best_list(options: _Options, row: int, rate: float, scratch: _Scratch) -> tuple[float, float]:
-    """Fill `scratch.listed`, and return that list's loss and gain against the plain one.
+@inlined
+def _insert(order: Array, keys: Array, at: int, option: int, key: float) -> None:
+    while at and keys[at - 1] < key:
+        keys[at], order[at] = keys[at - 1], order[at - 1]
+        at -= 1
+    keys[at], order[at] = key, option
+
+
+@hot_helper
+def _line_up(options: _Options, row: int, rate: float, order: Array, keys: Array) -> int:
+    """Order the options that could be listed at this rate, and return their number.
 
     Where chances are a + b · discount, as under `all` and `position`, any set of candidates is
-    best in the order of worth + λ b · price, and the best list in one order is a dynamic program.
+    best in the order of worth + λ b · price.
     """
+    worths, prices, length = options.worths, options.prices, options.lengths[row]
+    first_weight, last_weight = options.discounts[0], options.discounts[length - 1]
+    first_rate, last_rate = rate * options.chances[row, 0], rate * options.chances[row, length - 1]
+    slope = (first_rate - last_rate) / (first_weight - last_weight) if length > 1 else 0.0
+    for option in range(options.counts[row]):
+        key = worths[row, option] + slope * prices[row, option]
+        if option < length or key > keys[length - 1]:
+            _insert(order, keys, min(option, length - 1), option, key)
+
+    # Any other must beat one of these, in the first place or the last.
+    least_first = least_last = np.inf
+    for index in range(length):
+        worth, price = worths[row, order[index]], prices[row, order[index]]
+        least_first = min(least_first, first_weight * worth + first_rate * price)
+        least_last = min(least_last, last_weight * worth + last_rate * price)
+    count, last_key, last = length, keys[length - 1], order[length - 1]
+    for option in range(options.counts[row]):
+        worth, price = worths[row, option], prices[row, option]
+        key = worth + slope * price
+        is_other = key < last_key or (key == last_key and option > last)
+        if is_other and (
+            first_weight * worth + first_rate * price > least_first
+            or last_weight * worth + last_rate * price > least_last
+        ):
+            _insert(order, keys, count, option, key)
+            count += 1
+    return count
+
+
+@helper
+def _best_list(options: _Options, row: int, rate: float, scratch: _Scratch) -> tuple[float, float]:
+    """Fill `scratch.listed` by dynamic programming, and return that list's loss and gain."""
     worths, prices, chances = options.worths[row], options.prices[row], options.chances[row]
-    count, length, weights = options.counts[row], options.lengths[row], options.discounts
+    length, weights = options.lengths[row], options.discounts
     order, keys, best, taken, listed = scratch
-    drop = weights[0] - weights[length - 1]
-    slope = (chances[0] - chances[length - 1]) / drop if drop else 0.0
-    for index in range(count):
-        option = order[index]
-        key, at = worths[option] + rate * slope * prices[option], index
-        while at and (keys[at - 1] < key or (keys[at - 1] == key and order[at - 1] > option)):
-            keys[at], order[at] = keys[at - 1], order[at - 1]
-            at -= 1
-        keys[at], order[at] = key, option
+    count = _line_up(options, row, rate, order, keys)
 
     # best[p] is the most that the first p places can hold, of the options so far.
     best[:] = -np.inf

@@ -14,11 +14,15 @@ from recommenders.kernels.compiled import (
     share_of,
 )
 from recommenders.kernels.prefetch import prefetch
+from recommenders.kernels.search import row_holds
 from recommenders.lists import NOBODY
 from recommenders.randomness import stream, uniforms
 from recommenders.rerankers.tradeoff.goal import Goal, Plan
 from recommenders.rerankers.tradeoff.outsiders import in_tiers
 from recommenders.structure.clustering import closed_and_paths
+
+# Searching a row for one user takes as long as reading this many of its entries.
+_SEARCH_COST = 20
 
 
 class Clustering(Goal):
@@ -67,7 +71,8 @@ def _price(
 ) -> None:
     """The paths that each link is part of, at the closed share, less the closed paths."""
     starts, items = follows
-    followed, offered = no_users(len(starts)), no_users(len(starts))
+    followed, following = no_users(len(starts)), no_users(len(starts))
+    offered = no_users(len(starts))
     # For each candidate, the neighbours of the user who follow it.
     reached = np.zeros(len(starts), np.int32)
     for row in share_of(len(users), part, parts):
@@ -76,6 +81,8 @@ def _price(
         theirs = followers.items[followers.starts[user] : followers.starts[user + 1]]
         for other in own:
             put(followed, other, 1)
+        for other in theirs:
+            put(following, other, 1)
         for candidate in candidates[row]:
             if candidate != NOBODY:
                 put(offered, candidate, 1)
@@ -83,18 +90,25 @@ def _price(
         # Only rows of followees are read, since a hub's followers may be everyone.
         for neighbours in (own, theirs):
             for neighbour in neighbours[: len(neighbours) * directed]:
+                if starts[neighbour + 1] - starts[neighbour] > _SEARCH_COST * candidates.shape[1]:
+                    for candidate in candidates[row]:
+                        if candidate != NOBODY:
+                            reached[candidate] += row_holds(follows, neighbour, candidate)
+                    continue
                 for entry in range(starts[neighbour], starts[neighbour + 1]):
                     if has(offered, items[entry]):
                         reached[items[entry]] += 1
         for slot, candidate in enumerate(candidates[row]):
             if candidate == NOBODY:
                 continue
-            shared = returning = 0
-            for entry in range(starts[candidate], starts[candidate + 1]):
-                shared += has(followed, items[entry])
-                returning += items[entry] == user
-            paths = len(theirs) + np.int64(starts[candidate + 1]) - np.int64(starts[candidate])
-            paths -= 2 * returning
+            shared, size = 0, np.int64(starts[candidate + 1]) - np.int64(starts[candidate])
+            if size > _SEARCH_COST * len(own):
+                for other in own:
+                    shared += row_holds(follows, candidate, other)
+            else:
+                for entry in range(starts[candidate], starts[candidate + 1]):
+                    shared += has(followed, items[entry])
+            paths = len(theirs) + size - 2 * has(following, candidate)
             # An undirected link is two links, and its triangle six closed paths.
             closed = shared + reached[candidate] if directed else 6 * shared
             prices[row, slot] = closed_share * paths * (1 if directed else 2) - closed
@@ -102,3 +116,5 @@ def _price(
             put(offered, candidate, 0)
         for other in own:
             put(followed, other, 0)
+        for other in theirs:
+            put(following, other, 0)

@@ -201,6 +201,7 @@ def _price_entropy(readers: _Readers, prices: Array, part: int, parts: int) -> N
         for hashtag in touched[:count]:
             read[hashtag, 1] = x_log_x(read[hashtag, 0])
             logs += read[hashtag, 1]
+        entropy = _entropy(total, logs)
 
         for slot, candidate in enumerate(readers.candidates[row]):
             if candidate == NOBODY or not senders.totals[candidate, ALL]:
@@ -220,7 +221,8 @@ def _price_entropy(readers: _Readers, prices: Array, part: int, parts: int) -> N
                 else:
                     more += senders.logs[entry]
             others = total - chance * sent
-            prices[row, slot] = _entropy(others + sent, without + more) - _entropy(others, without)
+            prices[row, slot] = _entropy(others + sent, without + more)
+            prices[row, slot] -= _entropy(others, without) if chance else entropy
         for hashtag in touched[:count]:
             read[hashtag, 0] = read[hashtag, 1] = 0
 
