@@ -13,7 +13,7 @@ TWITTER = "twitter_1month"
 _RETRIEVAL = ["bm25", "extreme_bm25", "bir", "qljm", "qld", "qll", "vsm"]
 _FRIENDS = ["common_neighbours", "adamic_adar", "resource_allocation", "jaccard", "cosine"]
 # Our target and RELISON's time. Where only a family's range is known, its fastest counts.
-_YARDSTICKS: dict[str, tuple[float, float | None]] = {
+_YARDSTICKS: dict[str, tuple[float | None, float | None]] = {
     **dict.fromkeys(_RETRIEVAL + _FRIENDS, (0.15, 4.3)),
     **dict.fromkeys(["pl2", "dfree", "dfree_klim", "dlh", "dph"], (0.2, 14)),
     "popularity": (0.05, 32),
@@ -25,6 +25,9 @@ _YARDSTICKS: dict[str, tuple[float, float | None]] = {
     "katz": (6, None),
     "local_path": (6, None),
     "imf": (15, 6500),
+    "gf_cf": (15, None),
+    "simclusters": (None, None),
+    "knn_bandit": (None, None),
     "lambdamart": (180, None),
 }
 _RIVALS = {
@@ -43,6 +46,8 @@ _BOUNDED = {
     "katz": "katz:budget=2000",
     "local_path": "local_path:budget=2000",
     "imf": "imf:factors=64,shortlist=200",
+    "gf_cf": "gf_cf:factors=64,shortlist=200",
+    "knn_bandit": "knn_bandit:budget=100",
 }
 
 
@@ -68,7 +73,7 @@ def _jobs(name: str) -> list[Job]:
             _RIVALS.get(name),
             target=target,
             relison=relison,
-            repeats=7 if target < 1 else 1,
+            repeats=7 if target and target < 1 else 1,
         ),
         *inputs.on(inputs.SIZES, scalable, partial(_in_python, scalable), repeats=1),
         *(
