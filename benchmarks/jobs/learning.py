@@ -36,7 +36,10 @@ JOBS = [
         job
         for cooldown in (0, "forever")
         for job in inputs.on(
-            ["twitter_1month"], f"300 steps, cooldown {cooldown}", partial(_long_run, cooldown), **_ONCE
+            ["twitter_1month"],
+            f"300 steps, cooldown {cooldown}",
+            partial(_long_run, cooldown),
+            **_ONCE,
         )
     ),
     Job("weakties sweep bandit", lambda: inputs.command("sweep", "bandit"), **_ONCE),

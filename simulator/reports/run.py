@@ -19,6 +19,7 @@ HEADLINE = [
     *Readers.measures,
     "links",
     "ndcg",
+    "cumulative_recall",
     "clustering_complement",
     "modularity_complement",
     "community_gini_complement",

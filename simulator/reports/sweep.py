@@ -26,7 +26,7 @@ from simulator.reports.sweep_summary import Summary
 STRUCTURE = ["clustering_complement", "modularity_complement", "community_gini_complement"]
 READERS = list(Readers.measures)
 READING = ["novelty", "novelty_authors", "diversity", "diversity_receptions"]
-HEADLINE = [*READERS, "ndcg", *STRUCTURE, "novelty", "diversity"]
+HEADLINE = [*READERS, "cumulative_recall", "ndcg", *STRUCTURE, "novelty", "diversity"]
 _READERS, _GAINS = Readers.section, Gains.section
 _MOST_ARMS_DRAWN = 200
 _MOST_PANELS = 16

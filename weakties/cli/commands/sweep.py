@@ -109,9 +109,8 @@ def _summarise(results: "SweepResults") -> None:
     from weakties.cli.terminal import say, show_table
 
     manifest, summary = results.manifest, Summary(results)
-    shown = summary.having("reader_novelty", "reader_entropy", "ndcg") or summary.having(
-        "modularity_complement"
-    )
+    shown = summary.having("reader_novelty", "reader_entropy", "cumulative_recall", "ndcg")
+    shown = shown or summary.having("modularity_complement")
 
     def cell(effect: dict[str, float] | None) -> str:
         return " ".join(effect_text(effect)) if effect else "–"
