@@ -172,7 +172,7 @@ class GraphFilter(ReadsWeights):
         if earlier is not None and earlier[:, kept - 1].any():
             # A little noise keeps the columns independent, whoever has left.
             start *= 0.01 / np.sqrt(len(columns))
-            start[:, :kept] += earlier[columns, :kept] / roots[columns, None].astype(np.float32)
+            start[:, :kept] += earlier[columns, :kept] / roots[columns, None]
             rounds = self.warm_iterations
         matrix = scaled[:, columns]
         found[columns, :kept] = improve(matrix[np.diff(matrix.indptr) > 0], start, rounds)[:, :kept]
