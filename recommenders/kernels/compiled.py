@@ -14,6 +14,7 @@ import numba
 import numpy as np
 import numpy.typing as npt
 import scipy.sparse as sp
+from numba.core.caching import FunctionCache
 from numba.extending import is_jitted, overload
 
 from recommenders.components.errors import InputError
@@ -26,6 +27,18 @@ Result = TypeVar("Result")
 OPTIONS: Any = {"nogil": True, "error_model": "numpy"}
 
 
+class _CacheIfRoom(FunctionCache):
+    """On a full disk, or over a quota, the kernel runs all the same."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError:
+            # The index was written first, and may now point to an older version's code.
+            with suppress(OSError):
+                self.flush()
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. The machine code is cached on disk, if it can be."""
     # numba renews its cache when the kernel's own file changes, but not when code that it
@@ -34,7 +47,7 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(**OPTIONS)(function)
     # It raises where there is no folder to write to. Each process then compiles for itself.
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _CacheIfRoom(function)
     return compiled
 
 

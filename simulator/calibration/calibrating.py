@@ -19,7 +19,7 @@ from simulator.data.loading import load_population, starting
 from simulator.data.tabular.times import span
 from simulator.data.writing import atomically, write_csv
 from simulator.experiments import replacing, results
-from simulator.experiments.outputs import Destination
+from simulator.experiments.outputs import Destination, as_named
 from simulator.experiments.stopping import uninterrupted
 from simulator.reports.style import save_figure, styled
 from simulator.scenario import Scenario
@@ -78,10 +78,11 @@ def calibrate(
     future_given = settings.data.test_edges or in_memory.get("test_edges") is not None
     if settings.data.start is None and not future_given:
         settings = load_scenario(settings, {"data.start": START})
-    with destination.claim(settings.data.files().values()) as folder:
+    with destination.claim(settings.data.files().values()) as named:
+        folder = named.absolute()
         dataset, cut, end = _load(settings, in_memory)
         # The keywords may have named more inputs.
-        destination.check(folder, dataset.provenance.files)
+        destination.check(named, dataset.provenance.files)
         warn_if_long(
             {"Lower replicates or steps": seconds_for(dataset, settings.steps, replicates)}
         )
@@ -93,7 +94,7 @@ def calibrate(
         manifest |= {"replicates": replicates, "stretch": stretch, "models": models}
         with uninterrupted():
             _store(calibration, manifest, names_its_data=all(v is None for v in in_memory.values()))
-    return calibration
+    return replace(calibration, folder=as_named(folder, folder, named))
 
 
 def _compute(

@@ -105,17 +105,25 @@ class Destination:
 
     def _make_numbered(self, held: ExitStack) -> Path:
         if not OUTPUTS.exists():
-            held.callback(remove_if_empty, OUTPUTS)
+            held.callback(remove_if_empty, OUTPUTS.absolute())
         # Another process may want the same name, and only one can make it.
         for folder in self._numbered():
             with locking.writing_to(folder), suppress(FileExistsError):
                 folder.mkdir(parents=True)
                 break
-        held.callback(remove_if_empty, folder)
+        held.callback(remove_if_empty, folder.absolute())
         return folder
 
     def _numbered(self) -> Iterator[Path]:
         return (OUTPUTS / (self.name + f"-{number}" * (number > 1)) for number in count(1))
+
+
+def as_named(place: Path, folder: Path, named: Path) -> Path:
+    """A place in the absolute `folder`, under the name that the user gave, if that still holds.
+
+    A job works in its absolute folder, since a plug-in may change the working directory.
+    """
+    return named / place.relative_to(folder) if named.absolute() == folder else place
 
 
 def earlier_folders(name: str) -> list[Path]:

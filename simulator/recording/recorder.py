@@ -49,6 +49,8 @@ class Recorder:
 
         def add(values: Row, section: str, measures: dict[str, Measure], is_own: bool) -> None:
             for column, value in values.items():
+                if not column.strip():
+                    raise InputError("a collector records a measure without a name. Give it one.")
                 if column in row and not (is_own and column in replaceable):
                     raise InputError(f"two collectors record '{column}'. Give yours another name.")
                 row[column] = value

@@ -12,7 +12,7 @@ from simulator.data.writing import write_csv, write_long_csv
 from simulator.experiments import replacing, results
 from simulator.experiments.journal import Journal
 from simulator.experiments.locking import writing_report
-from simulator.experiments.outputs import Destination
+from simulator.experiments.outputs import Destination, as_named
 from simulator.experiments.results import Results
 from simulator.experiments.stopping import asked_to_stop, uninterrupted
 from simulator.model import SocialNetwork
@@ -39,8 +39,7 @@ def run(
     settings = load_scenario(scenario, changes).seeded()
     destination = Destination(name, results.RUN_FILES, out, overwrite)
     with destination.claim(settings.data.files().values()) as named:
-        # A notebook, or a user's own class, may change the working directory meanwhile.
-        home, folder = Path.cwd(), named.absolute()
+        folder = named.absolute()
         model = SocialNetwork(settings, **model_arguments)
         # The model's keywords may have named more inputs.
         destination.check(named, model.dataset.provenance.files)
@@ -77,7 +76,7 @@ def run(
                     with writing_report(folder):
                         replacing.finish(folder)
                     place = folder
-    return stored.moved_to(named / place.relative_to(folder) if Path.cwd() == home else place)
+    return stored.moved_to(as_named(place, folder, named))
 
 
 def store(

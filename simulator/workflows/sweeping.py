@@ -13,7 +13,7 @@ from recommenders.components.duration import Times, added, warn_if_long
 from recommenders.components.memory import in_gib, shared_limit
 from recommenders.kernels.compiled import core_count, thread_count
 from simulator.experiments import locking, replacing
-from simulator.experiments.outputs import Destination, check_file
+from simulator.experiments.outputs import Destination, as_named, check_file
 from simulator.experiments.results import (
     MANIFEST,
     REPORT,
@@ -80,20 +80,30 @@ class Sweep:
         """Compute what is missing, and write the tables and the report."""
         # Other results may have taken the folder since it was chosen.
         destination = store.destination_for(self.plan, self._destination)
-        with destination.claim(self.plan.datasets.files) as folder:
-            store.check_going_on(self.plan, folder, self._destination.overwrite)
-            self._find_stored(folder)
-            with closing(self._pool(workers, scheduler)) as pool:
-                with locking.writing_report(folder):
-                    manifest = self._begin(folder)
-                try:
-                    self._compute(pool, folder, manifest, watch)
-                except KeyboardInterrupt:
-                    with uninterrupted(), locking.writing_report(folder):
-                        write_tables(self.folder, manifest)
-                    raise
+        with destination.claim(self.plan.datasets.files) as named:
+            store.check_going_on(self.plan, named, self._destination.overwrite)
+            self.folder = folder = named.absolute()
+            try:
+                results = self._run_in(folder, workers, scheduler, watch)
+            finally:
+                self.folder = as_named(self.folder, folder, named)
+        return results.moved_to(self.folder)
+
+    def _run_in(
+        self, folder: Path, workers: int | None, scheduler: Any, watch: Watch
+    ) -> SweepResults:
+        self._find_stored(folder)
+        with closing(self._pool(workers, scheduler)) as pool:
             with locking.writing_report(folder):
-                return self._finish(folder, manifest)
+                manifest = self._begin(folder)
+            try:
+                self._compute(pool, folder, manifest, watch)
+            except KeyboardInterrupt:
+                with uninterrupted(), locking.writing_report(folder):
+                    write_tables(self.folder, manifest)
+                raise
+        with locking.writing_report(folder):
+            return self._finish(folder, manifest)
 
     def _find_stored(self, folder: Path) -> None:
         self._stored: dict[str, Path] = {}
@@ -188,7 +198,7 @@ class Sweep:
             with uninterrupted():
                 replacing.finish(folder)
             self.folder = folder
-        return results.moved_to(self.folder)
+        return results
 
     def _pool(self, workers: int | None, scheduler: Any) -> Pool:
         if workers is not None and scheduler is not None:

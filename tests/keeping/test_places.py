@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 import recommenders
+from simulator.workflows.sweeping import Sweep
 from tests.keeping.processes import bound_by_permissions, contents, ended, wait_for
-from weakties import InputError, Results, run
+from weakties import InputError, Results, calibrate, run
 
 RUN = Path(__file__).parents[1] / "stored/format_1/run"
 FOR_A_FOLDER = [["run", "study.toml"], ["sweep", "study.toml"], ["calibrate", "study.toml"]]
@@ -94,6 +95,46 @@ def test_a_run_keeps_its_folder_when_the_working_directory_changes(study, monkey
         monkeypatch.chdir(home)
         assert contents("out").keys() == stored.files
         assert contents("elsewhere/out") == other
+
+
+@pytest.mark.parametrize("job", ["sweep", "calibration"])
+def test_other_jobs_keep_their_folders_too(study, monkeypatch, job):
+    home = Path.cwd()
+    Path("elsewhere").mkdir()
+
+    def wander(*_):
+        monkeypatch.chdir(home / "elsewhere")
+
+    for _ in ("new", "replacing"):
+        if job == "sweep":
+            done = Sweep(study, {"steps": 1}, out="out", overwrite=True).run(watch=wander)
+        else:
+            generated = {"data.synthetic.users": 200, "steps": 2}
+            done = calibrate(None, generated, out="out", overwrite=True, replicates=2, watch=wander)
+        assert done.folder.resolve() == home / "out"
+        monkeypatch.chdir(home)
+        assert any(name.endswith(".csv") for name in contents("out"))
+        assert not any(Path("elsewhere").iterdir())
+
+
+@pytest.mark.parametrize("name", ["", " "])
+def test_a_measure_without_a_name_is_refused_before_the_first_step(study, name):
+    with pytest.raises(InputError, match="without a name"):
+        run(study, out="out", collectors={name: lambda model: 1.0})
+    assert not Path("out").exists()
+
+
+def test_a_kernel_runs_though_its_cache_has_no_room(processes, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(Path("cache").resolve()))
+    Path("doubling.py").write_text(
+        "from recommenders.kernels.compiled import kernel\n"
+        "@kernel\ndef twice(x):\n    return 2 * x\n"
+    )
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)); "
+    call = "from doubling import twice; print(twice(21))"
+    for script, is_cached in ((limit + call, False), (call, True)):
+        assert processes.finished(script, program=[sys.executable, "-c"]) == (0, "42\n")
+        assert any(Path("cache").rglob("*.nbc")) == is_cached
 
 
 def test_without_a_given_folder_the_second_run_takes_the_next(study, processes):
