@@ -129,6 +129,15 @@ def test_a_parent_is_reposted_only_by_a_repost(tmp_path, parent, column, post, r
     assert originals(posts(tmp_path, text)) == [("ida", "a", "jon"), ("kai", "b", "")]
 
 
+@pytest.mark.parametrize(
+    "more", [{"retweeted": [True, False]}, {"kind": ["photo", "link"]}, {"rt": [7, 0]}]
+)
+def test_a_column_that_only_looks_like_a_flag_hides_no_repost(more):
+    frame = pd.DataFrame({"post_id": [1, 2], "user": ["ida", "jon"], "repost_of": [None, 1]})
+    population = load_population(DataSettings(), posts=frame.assign(**more))
+    assert originals(population) == [("ida", "", "jon")]
+
+
 def test_a_parent_alone_may_be_answered_and_is_not_used(tmp_path):
     population = posts(tmp_path, "id,user,mentions,parent_id\n1,ida,jon,\n2,jon,,1\n")
     assert originals(population) == [("ida", "", ""), ("jon", "", "")]

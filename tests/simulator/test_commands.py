@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from recommenders import RECOMMENDERS, Graph, InputError
 from simulator import Results, SocialNetwork, UserAgent, export, run, sweep
-from simulator.data.writing import write_csv, write_long_csv
+from simulator.data.writing import write_csv
 from simulator.experiments.results import versions
 from simulator.experiments.sweep.pool import ThisProcess
 from simulator.history import STRINGS
@@ -191,14 +191,12 @@ def test_users_text_stays_text(weakties):
 
 
 @given(st.lists(st.text("a1 ,\"\n\r'=-é", min_size=1, max_size=3), max_size=4))
-def test_links_are_stored_as_any_other_table(tmp_path, ids):
+def test_a_table_reads_back_as_it_was(tmp_path, ids):
     text = pd.Series(ids, dtype=STRINGS)
     links = pd.DataFrame({"step": text.index, "source": text, "target": text, "origin": text})
-    write_long_csv(links, tmp_path / "links.csv")
+    links = links.assign(whole=2.0, large=1e22, share=text.index / 8, flag=True)
+    write_csv(links, tmp_path / "links.csv")
     pd.testing.assert_frame_equal(Results(tmp_path, {}).links, links, check_dtype=bool(ids))
-    write_csv(links, tmp_path / "usual.csv")
-    if not re.search(r'[,"\n\r]', "".join(ids)):
-        assert (tmp_path / "links.csv").read_bytes() == (tmp_path / "usual.csv").read_bytes()
 
 
 def test_results_of_a_later_format_are_refused(tmp_path):

@@ -12,15 +12,8 @@ from recommenders.kernels.compiled import Array, side_by_side
 from simulator.data.networks.columns import name_further_columns
 from simulator.data.networks.lifetimes import events_of_timesets, never_removed, times_or_earliest
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import (
-    FALSE,
-    TRUE,
-    Ids,
-    among,
-    kind_of,
-    number_together,
-    read_ids,
-)
+from simulator.data.tabular.cells import FALSE, TRUE, among
+from simulator.data.tabular.ids import Ids, kind_of, number_together, read_ids
 from simulator.data.tabular.numbers import read_numbers
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import read_times

@@ -14,8 +14,9 @@ from recommenders import InputError
 from simulator.data.files import DataFile
 from simulator.data.networks.edges import TWO_MODE, Network, network_of
 from simulator.data.settings import DataSettings
+from simulator.data.tabular.cells import tidied
 from simulator.data.tabular.dialect import sniff, split_rows
-from simulator.data.tabular.ids import Ids, as_ids, as_index, tidied
+from simulator.data.tabular.ids import Ids, as_ids, as_index
 from simulator.data.tabular.schemas import EDGES, listed
 from simulator.data.tabular.sources import column_of
 from simulator.data.tabular.table import TEXT, Table

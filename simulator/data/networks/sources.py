@@ -16,7 +16,8 @@ from simulator.data.networks.edges import TWO_MODE, Network, network_of
 from simulator.data.networks.graph_formats import GraphFile, Record, records_of
 from simulator.data.networks.matrices import read_matrix
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import Ids, as_ids, id_text, read_ids, tidied
+from simulator.data.tabular.cells import tidied
+from simulator.data.tabular.ids import Ids, as_ids, id_text, read_ids
 from simulator.data.tabular.schemas import EDGES, NODES, Schema, listed
 from simulator.data.tabular.sources import column_of, read_table, without_nested
 from simulator.data.tabular.table import TEXT, Table

@@ -5,7 +5,8 @@ import re
 import pyarrow as pa
 
 from recommenders.kernels.compiled import Array
-from simulator.data.tabular.ids import FALSE, NOTHING, TRUE, Ids, among, read_ids
+from simulator.data.tabular.cells import FALSE, NOTHING, TRUE, among
+from simulator.data.tabular.ids import Ids, read_ids
 from simulator.data.tabular.table import Table
 
 _REPOST = "rt|(re-?(tweet|post|blogg?|shar|toot)|shar|boost|forward)(e|ed)?"
@@ -24,7 +25,8 @@ def repost_flags(table: Table) -> tuple[Array, Array]:
     # Nothing says which `type` a 1 stands for, and `retweet` may be a count or an id.
     if not re.search("(?i)type|kind|action", name):
         if flags.matching(f"{TRUE}|{FALSE}")[is_given].all():
-            yes = flags.matching(TRUE)
+            # `retweeted` may as well say that others did.
+            yes = flags.matching(TRUE) & (name.lower() != "retweeted")
         elif not yes.any():
             _refuse_references(table, flags)
     if "parent" in columns and "repost_of" not in columns.keys() | table.mapped:

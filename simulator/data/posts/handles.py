@@ -9,18 +9,8 @@ import pyarrow.compute as pc
 
 from recommenders import InputError
 from recommenders.kernels.compiled import Array
-from simulator.data.tabular.ids import (
-    NOTHING,
-    OPAQUE,
-    Ids,
-    among,
-    are_display_names,
-    changed,
-    kind_of,
-    matches,
-    read_ids,
-    where,
-)
+from simulator.data.tabular.cells import NOTHING, among, changed, matches, where
+from simulator.data.tabular.ids import OPAQUE, Ids, are_display_names, kind_of, read_ids
 from simulator.data.tabular.schemas import listed
 from simulator.data.tabular.table import TEXT, Table
 

@@ -13,7 +13,8 @@ from recommenders.kernels.compiled import Array
 from recommenders.posts import Corpus, Reposts, incidence
 from simulator.data.posts.reposts import Lineage, signatures, trace
 from simulator.data.posts.rows import PAIR_THEM, RETWEET, Posts
-from simulator.data.tabular.ids import as_index, number_together, where
+from simulator.data.tabular.cells import where
+from simulator.data.tabular.ids import as_index, number_together
 from simulator.data.tabular.table import TEXT
 from simulator.data.tabular.times import span
 

@@ -14,17 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders.kernels.compiled import Array
-from simulator.data.tabular.ids import (
-    DECIMAL_COMMA,
-    NOTHING,
-    Ids,
-    among,
-    as_ids,
-    changed,
-    id_text,
-    matches,
-    where,
-)
+from simulator.data.tabular.cells import DECIMAL_COMMA, NOTHING, among, changed, matches, where
+from simulator.data.tabular.ids import Ids, as_ids, id_text
 from simulator.data.tabular.json_tables import text_array
 from simulator.data.tabular.table import TEXT, Table
 

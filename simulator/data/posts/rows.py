@@ -24,17 +24,8 @@ from simulator.data.posts.items import (
 )
 from simulator.data.posts.side_tables import join_reposts, side_mentions
 from simulator.data.settings import DataSettings
-from simulator.data.tabular.ids import (
-    ERRORS,
-    NOTHING,
-    Ids,
-    among,
-    changed,
-    matches,
-    number_together,
-    read_ids,
-    where,
-)
+from simulator.data.tabular.cells import ERRORS, NOTHING, among, changed, matches, where
+from simulator.data.tabular.ids import Ids, number_together, read_ids
 from simulator.data.tabular.schemas import CONTENT, MENTIONS, POSTS, REPOSTS
 from simulator.data.tabular.sources import read_table
 from simulator.data.tabular.table import TEXT, Table
@@ -84,6 +75,8 @@ def read_posts(
     if "mentions" in tables:
         posts.mentions = posts.mentions.joined(side_mentions(table, tables["mentions"]))
     if only_refers.any():
+        what = "rows that refer to a post but are marked as no repost, taken as own posts"
+        table.count((only_refers & (posts.reposted >= 0)).sum(), what)
         posts.reposted = np.where(only_refers, -1, posts.reposted)
         posts.repost_of_users = posts.repost_of_users.without(only_refers)
     if posts.texts is not None:

@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 from recommenders import InputError
 from recommenders.kernels.compiled import Array
 from simulator.data.posts.items import Items, listed_mentions
-from simulator.data.tabular.ids import NOTHING, Ids, number_together, read_ids
+from simulator.data.tabular.cells import NOTHING
+from simulator.data.tabular.ids import Ids, number_together, read_ids
 from simulator.data.tabular.table import Table
 from simulator.data.tabular.times import read_times
 

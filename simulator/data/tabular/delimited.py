@@ -13,6 +13,7 @@ import pyarrow.csv
 from recommenders import InputError
 from recommenders.kernels.compiled import Array
 from simulator.data.files import DataFile, fault_at
+from simulator.data.tabular.cells import matches
 from simulator.data.tabular.dialect import (
     SPACES,
     Dialect,
@@ -22,7 +23,6 @@ from simulator.data.tabular.dialect import (
     sniff,
     split_rows,
 )
-from simulator.data.tabular.ids import matches
 from simulator.data.tabular.schemas import Schema
 from simulator.data.tabular.table import Table
 

@@ -1,8 +1,7 @@
 """Ids as exact text, and their numbers."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -13,44 +12,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recommenders.kernels.compiled import Array
+from simulator.data.tabular.cells import (
+    DECIMAL_COMMA,
+    ERRORS,
+    NOTHING,
+    among,
+    changed,
+    matches,
+    tidied,
+    where,
+)
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.writing import unguard_formulas
 
-NOTHING = [
-    "NA",
-    "N/A",
-    "n/a",
-    "nan",
-    "NaN",
-    "null",
-    "NULL",
-    "None",
-    "none",
-    "<NA>",
-    "#N/A",
-    r"\N",
-    "-",
-]
-"""How R, pandas and databases write that there is none."""
-TRUE, FALSE = "t|true|y|yes|wahr|vrai|1", "f|false|n|no|falsch|faux|0"
 OPAQUE = r"-?\d+|did:.*|[0-9a-f-]{16,}|[\w+/]{27,}=*"
 """A number, a DID or a hash: an id that is no handle."""
-ERRORS = [
-    "#NAME?",
-    "#NOM?",
-    "#¿NOMBRE?",
-    "#NOME?",
-    "#NAAM?",
-    "#VALUE!",
-    "#VALEUR!",
-    "#WERT!",
-    "#REF!",
-    "#BEZUG!",
-    "#ERROR!",
-]
-"""What a spreadsheet leaves of a cell like `@bo`, which it takes for a formula."""
-DECIMAL_COMMA = r"^(\d+),(00?|0{4,})$"
-"""A whole number. With three zeros, the comma marks thousands."""
 _NO_HANDLE = r"[^\p{Latin}\pM\w@#.:/+=-]"
 _NO_USER = {
     f"^({'|'.join(map(re.escape, [*ERRORS, '#N/A', '#NV']))})$": "is a spreadsheet's error.",
@@ -163,18 +139,6 @@ def _whole_numbers(values: pa.Array | pa.ChunkedArray) -> Any:
     return numbers
 
 
-def where(condition: pa.Array | pa.ChunkedArray) -> Array:
-    return np.asarray(condition.fill_null(False))
-
-
-def matches(texts: pa.Array | pa.ChunkedArray, pattern: str) -> Array:
-    return where(pc.match_substring_regex(texts, pattern))
-
-
-def among(texts: pa.Array | pa.ChunkedArray, others: Any) -> Array:
-    return where(pc.is_in(texts, pa.array(others, TEXT) if isinstance(others, list) else others))
-
-
 def kind_of(names: pa.Array, ids: str = OPAQUE) -> str:
     """What most of these are, by the first few thousand."""
     sample = names[:2000]
@@ -188,14 +152,6 @@ def kind_of(names: pa.Array, ids: str = OPAQUE) -> str:
 def are_display_names(names: pa.Array) -> Array:
     """Most platforms allow no spaces, emoji or other scripts in a handle."""
     return matches(names, _NO_HANDLE)
-
-
-def changed(names: pa.Array, chosen: Array, change: Callable[[str], str | None]) -> pa.Array:
-    """Python's own handling of text, for the few names that need it."""
-    if not chosen.any():
-        return names
-    new = pa.array([change(name) for name in names.filter(chosen).to_pylist()], names.type)
-    return pc.replace_with_mask(names, chosen, new)
 
 
 def id_text(value: Any) -> str:
@@ -261,17 +217,6 @@ def _are_plain(names: pa.Array) -> bool:
     """Whether they hold only digits, letters and the like, so that there is nothing to tidy."""
     text = np.frombuffer(names.buffers()[2] or b"", np.uint8)
     return bool(text.min(initial=127) >= ord("/") and text.max(initial=0) < 128)
-
-
-def tidied(names: pa.Array) -> pa.Array:
-    """Without spaces around, and with each accent spelled one way."""
-    names = pc.utf8_trim_whitespace(names)
-    accented = where(pc.invert(pc.string_is_ascii(names)))
-    return changed(
-        names,
-        accented,
-        lambda name: unicodedata.normalize("NFKC" if name.isdecimal() else "NFC", name),
-    )
 
 
 def _unformatted(names: pa.Array) -> tuple[pa.Array, Array]:

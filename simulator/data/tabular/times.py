@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from recommenders.kernels.compiled import Array
 from recommenders.links import are_dates
-from simulator.data.tabular.ids import Ids, matches, where
+from simulator.data.tabular.cells import matches, where
+from simulator.data.tabular.ids import Ids
 from simulator.data.tabular.numbers import plain_numbers, read_numbers
 from simulator.data.tabular.table import TEXT, Table
 

@@ -30,7 +30,7 @@ def command(
     """
     from recommenders import RECOMMENDERS, RERANKERS, InputError
     from simulator.data.loading import load_dataset
-    from simulator.data.writing import write_long_csv
+    from simulator.data.writing import write_csv
     from simulator.experiments.outputs import claim_file
     from simulator.setup.preparation import find_communities
     from simulator.setup.scenario_file import load_scenario, parse_assignments
@@ -64,5 +64,5 @@ def command(
             communities=find_communities(settings, dataset) if is_reranked else None,
         )
         table = lists.to_frame(dataset.graph.labels)
-        write_long_csv(table, out)
+        write_csv(table, out)
     say(f"Wrote {len(table):,} recommendations for {lists.filled[:, 0].sum():,} users to {out}")
