@@ -67,7 +67,7 @@ _FORMATS: dict[str, tuple[list[str], tuple[str, Reader] | None]] = {
     "links, Jetstream.jsonl": (_SMALL, _JSON),
     "links.graphml": (_MEDIUM, ("NetworkX", nx.read_graphml)),
     "links.gexf": (_MEDIUM, ("NetworkX", nx.read_gexf)),
-    "links.gml": (_MEDIUM, ("NetworkX", nx.read_gml)),
+    "links.gml": (_SMALL, ("NetworkX", nx.read_gml)),
     "links.net": (_MEDIUM, ("NetworkX", nx.read_pajek)),
     "posts.csv": (_ALL, _CSV),
     "posts.parquet": (_ALL, _pyarrow(pyarrow.parquet.read_table)),

@@ -34,6 +34,8 @@ class Columns(Settings):
     """The post's author, and the id in the users table."""
     handle: Column = None
     """The name by which text mentions that user, where `user` is an id."""
+    is_repost: Column = None
+    """Whether the row is a repost: true or false, or a word like `retweet`, `share` or `reply`."""
     repost_of: Column = None
     """The id of the post that this one reposts."""
     repost_of_user: Column = None

@@ -138,6 +138,18 @@ def test_a_column_that_only_looks_like_a_flag_hides_no_repost(more):
     assert originals(population) == [("ida", "", "jon")]
 
 
+def test_the_user_says_which_column_marks_reposts(tmp_path):
+    text = "id,user,mentions,parent_id,type,passed_on\n1,ida,kai,,share,0\n2,jon,,1,share,1\n"
+    told = posts(tmp_path, text, columns={"is_repost": "passed_on"})
+    assert originals(told) == [("ida", "", "jon")]
+    assert len(posts(tmp_path, text, columns={"is_repost": ""}).corpus) == 2
+
+
+def test_a_missing_first_time_does_not_hide_the_others(tmp_path):
+    with pytest.raises(InputError, match="line 1: the timestamp 'NA'"):
+        read(tmp_path, "links.csv", "5,6,1,NA\n6,7,1,31 Jan 2024\n")
+
+
 def test_a_parent_alone_may_be_answered_and_is_not_used(tmp_path):
     population = posts(tmp_path, "id,user,mentions,parent_id\n1,ida,jon,\n2,jon,,1\n")
     assert originals(population) == [("ida", "", ""), ("jon", "", "")]
@@ -377,6 +389,7 @@ def test_a_date_and_a_time_of_day_are_one_time(tmp_path, cells):
         ("time", "14:05:00", "is not a date"),
         ("time", "Jan 31 14:05", "is not a date"),
         ("time", "January 2024", "is not a date"),
+        ("time", "2024-01-31 14:05 NDT", "is not a date"),
         ("time", "05:00.0", "is not a date"),
         ("time", "2024-01-31 25:00", "is not a date"),
         ("time", "2024-01-31 14:05 PM x", "is not a date"),

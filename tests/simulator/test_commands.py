@@ -239,7 +239,7 @@ def test_a_class_plugs_in_by_import_path_or_entry_point(weakties, name):
     Path("mine-1.dist-info/entry_points.txt").write_text(points)
     Path("edges.txt").write_text("a b\nc b\nd e\n")
     weakties("recommend", "edges.txt", "-r", f"{name}:sign=2", "-k", 1, "--out", "lists.csv")
-    assert "d,b,1,4\n" in Path("lists.csv").read_text()
+    assert "d,b,1,4.0\n" in Path("lists.csv").read_text()
     assert weakties("run", *SMALL, "--set", f"recommender.name={name}").status == 0
     assert Results.open("outputs/quickstart").scenario.recommender.sign == -1
     assert "fewest followers" in weakties("list").out

@@ -23,10 +23,11 @@ def repost_flags(table: Table) -> tuple[Array, Array]:
     flags = flags.only(~among(flags.names, NOTHING))
     yes, is_given = flags.matching(_REPOST), flags.codes >= 0
     # Nothing says which `type` a 1 stands for, and `retweet` may be a count or an id.
-    if not re.search("(?i)type|kind|action", name):
+    is_told = "is_repost" in table.mapped
+    if is_told or not re.search("(?i)type|kind|action", name):
         if flags.matching(f"{TRUE}|{FALSE}")[is_given].all():
             # `retweeted` may as well say that others did.
-            yes = flags.matching(TRUE) & (name.lower() != "retweeted")
+            yes = flags.matching(TRUE) & (is_told or name.lower() != "retweeted")
         elif not yes.any():
             _refuse_references(table, flags)
     if "parent" in columns and "repost_of" not in columns.keys() | table.mapped:

@@ -70,7 +70,7 @@ def corpus_and_links(
     table.count(len(users) - lineage.present.sum(), "repeats of a post, counted once")
     table.count((~lineage.present[originals]).sum(), "missing originals, rebuilt from reposts")
     lost = (~is_original & ~is_known).sum()
-    remedy = f"{PAIR_THEM}, or name the column `repost_of_user` under [data.columns]"
+    remedy = f"{PAIR_THEM}, or set `repost_of_user` or `is_repost` under [data.columns]"
     table.lose(lost, lost + len(reposts), "reposts of an unknown post and author, dropped", remedy)
     return corpus, links
 

@@ -193,8 +193,8 @@ POSTS = Schema(
         "repost_of_user": "retweeted_user_id retweet_user_id retweeted_status_user_id",
         "repost_of_handle": "retweeted_username / retweeted_screen_name / retweet_screen_name / "
         "retweeted_status_user_screen_name / retweeted_user",
-        "is_repost": "is_retweet is_share is_reblog / is_rt / tweet_type / post_type / "
-        "referenced_tweet_type / retweet / repost / rt / retweeted / type / kind action",
+        "is_repost": "is_retweet / is_share / is_reblog / is_rt / tweet_type / post_type / "
+        "referenced_tweet_type / retweet / repost / rt / type / kind / action / retweeted",
         "parent": "parent_id parent_post_id parent_tweet_id / referenced_tweet_id referenced_id",
         "hashtags": "entities.hashtags hashtag / tags",
         "mentions": "entities.mentions user_mentions mentions_user_id mentioned_users mention",

@@ -49,7 +49,7 @@ def without_nested(table: Table) -> Table:
     """Only hashtags and the like are lists. A lesser column that holds any is of something else."""
     for role, column in list(table.columns.items()):
         if pa.types.is_nested(column.type) and role not in _LISTS:
-            if role in Columns.model_fields and role not in ("text", "handle"):
+            if role in Columns.model_fields and role not in ("text", "handle", "is_repost"):
                 cause = "must be text or a number, not a list or an object."
                 raise InputError(f"{table.source}: the {role} {cause}")
             del table.columns[role]

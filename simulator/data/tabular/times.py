@@ -42,6 +42,7 @@ _FIELDS = {
     r"\d{4}": "%Y",
 }
 """What each part of a written time looks like, in the order in which they are picked out."""
+_UNDERSTOOD = r"(%d(st|nd|rd|th)|t?%[a-zA-Z]|[-/.,: ]|z\b|utc|gmt)+"
 
 
 def read_times(table: Table, column: str) -> Array:
@@ -125,7 +126,7 @@ def _from_numbers(numbers: Array) -> Array:
 
 def _from_text(text: pa.ChunkedArray, day_first: bool) -> Array:
     """pandas reads all that are spelled like the first, and so on, up to one that is no time."""
-    unread, times = text.to_pandas().dropna(), np.full(len(text), np.nan)
+    unread, times = text.to_pandas()[matches(text, r"\d")], np.full(len(text), np.nan)
     while len(unread):
         for pattern, replacement in _REWRITES.items():
             if re.search(pattern, unread.iloc[0]):
@@ -149,7 +150,7 @@ def _spelling_of(time: str, day_first: bool) -> str | None:
         time, found = re.subn(r"\d\d?", f"%{field}", time, count=1)
         if not found:
             return None
-    return time if re.fullmatch(r"(%[a-zA-Z]|[-/., tz]|:|utc|gmt|st|nd|rd|th)+", time) else None
+    return time if re.fullmatch(_UNDERSTOOD, time) else None
 
 
 def _is_day_first(text: pa.ChunkedArray, table: Table, column: str) -> bool:
