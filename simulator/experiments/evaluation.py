@@ -17,7 +17,7 @@ from recommenders import (
     Recommender,
     Reranker,
 )
-from recommenders.base import pool_size
+from recommenders.base import pool_size, require_needs
 from recommenders.candidates import CandidateFilter
 from recommenders.components.duration import added, warn_if_long
 from recommenders.components.family import Component
@@ -193,6 +193,7 @@ def _communities(
         else Communities.detect(graph.among_present, seed, **dict(settings.communities))
     )
     for reranker in rerankers:
+        require_needs(reranker, "reranker", graph)
         reranker.check(communities)
     return communities
 

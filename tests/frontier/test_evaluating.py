@@ -72,7 +72,7 @@ def test_validation_links_are_the_last_fifth_of_the_training_links():
         assert both[f"{name}_x"].tolist() == both[f"{name}_y"].tolist()
 
 
-@pytest.mark.parametrize("reranker", ["community_gini", "tradeoff"])
+@pytest.mark.parametrize("reranker", ["community_gini", "tradeoff", "explore"])
 def test_other_test_links_never_change_the_choice(reranker):
     posts = random_posts(0, USERS["user"], 200)
     strangers = pd.DataFrame({"source": ["!new", "5"], "target": ["7", "zz"]})
@@ -200,6 +200,7 @@ def test_lists_with_no_accuracy_have_no_frontier(weakties, files):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        (["--reranker", "tradeoff:goal=diversity", "--frontier"], "needs posts"),
         (["--frontier"], "needs a reranker with a dial"),
         (["--reranker", "modularity", "--ship-loss", "5"], "like 0.05"),
         (["--reranker", "modularity", "--ship-loss", "0"], "like 0.05"),

@@ -14,7 +14,7 @@ from simulator.reports import redrawing
 from simulator.reports import sweep as report
 from simulator.workflows import sweeping
 from simulator.workflows.sweeping import Sweep
-from weakties import InputError, SocialNetwork, SweepResults, sweep
+from weakties import RERANKERS, InputError, SocialNetwork, SweepResults, sweep
 
 SCENARIO = {
     "steps": 1,
@@ -166,6 +166,22 @@ def test_each_recommender_is_set_against_its_own_plain_lists(no_report):
     for name in ("bm25", "jaccard"):
         loss = 1 - last.loc[(name, 1), "ndcg"] / last.loc[(name, 0), "ndcg"]
         assert points.loc[(f"recommender={name}", 1), "loss"] == pytest.approx(loss)
+
+
+@pytest.mark.parametrize("name", sorted(set(RERANKERS.built_in) - {"none"}))
+def test_every_built_in_dial_at_0_gives_the_plain_lists_and_starts_a_curve(name, no_report):
+    table = {
+        "replicates": 1,
+        "beside_random": False,
+        f"reranker.{RERANKERS.find(name).dial}": [0, 1],
+    }
+    results = sweep(SCENARIO, {"sweep": table, "reranker": name})
+    model = SocialNetwork(SCENARIO, reranker="none", seed=1)
+    model.run_model()
+    (plain,) = results.frontier.trials.query("reranker == 'none'").itertuples()
+    expected = model.metrics.iloc[-1][["ndcg", "clustering_complement"]].tolist()
+    assert [plain.ndcg, plain.clustering_complement] == pytest.approx(expected)
+    assert results.frontier.points["loss"].iloc[-1] > 0
 
 
 def test_a_setting_that_fails_costs_no_other_curve(no_report, monkeypatch):

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from recommenders import RERANKERS, Reranker
-from recommenders.evaluation.dial import Dial, dials_of
+from recommenders.components.family import plugins_in
+from recommenders.evaluation.dial import Dial, dial_of, dials_of
 from recommenders.evaluation.frontier import JUDGED, MEASURES, TEST, TEXT_COLUMNS, Frontier
 from recommenders.evaluation.frontier_search import Setting, as_trials
 from simulator.experiments.results import FRONTIER_TRIALS, Results, read_run
@@ -22,6 +23,8 @@ Read = Callable[[str], Record | None]
 """A run's stored record by its key, if it has one."""
 Point = dict[str, Any]
 """As in a manifest: what names a setting in a table of trials, and its `runs`."""
+# Those that releases without a frontier had. None holds a part that could be a user's own.
+_EARLIER_RERANKERS = ("none", "clustering", "modularity", "community_gini")
 
 
 class Member(NamedTuple):
@@ -32,6 +35,12 @@ class Member(NamedTuple):
     reranker: Reranker
     rest: Hashable
     """The same for arms that differ in their reranker alone."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Every built-in reranker leaves the lists as they are at 0. Of a plug-in, nobody knows."""
+        dial = dial_of(self.reranker) if not any(plugins_in(self.reranker)) else None
+        return identity.is_off(self.reranker) or (dial is not None and dial.stated == (0,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +54,7 @@ class Base:
 
     def swept(self) -> Iterator[tuple[Setting, int]]:
         """The arms that form curves by themselves: a plain one, and dials with several values."""
-        plain = [place for place, arm in self.members.items() if identity.is_off(arm.reranker)]
+        plain = [place for place, arm in self.members.items() if arm.is_plain]
         dials = [dial for dial in self.dials if len(dial.stated) > 1]
         if plain and dials:
             yield Setting(TEST), plain[0]
@@ -67,7 +76,7 @@ def bases_of(members: dict[int, Member]) -> list[Base]:
 
 
 def _name(arms: list[Member]) -> str:
-    named = next((arm for arm in arms if identity.is_off(arm.reranker)), arms[0])
+    named = next((arm for arm in arms if arm.is_plain), arms[0])
     labels = {key: text for key, text in named.labels.items() if not key.startswith("reranker")}
     return describe(labels) if labels else named.recommender
 
@@ -113,7 +122,7 @@ def _points_of_arms(arms: list[dict[str, Any]], read: Read) -> list[Point]:
     """For results that were stored without a frontier. A user's own class is never imported."""
     members = {}
     for place, arm in enumerate(arms):
-        if arm["reranker"]["name"] in RERANKERS.built_in and (record := read(arm["runs"][0])):
+        if arm["reranker"]["name"] in _EARLIER_RERANKERS and (record := read(arm["runs"][0])):
             rest = identity.digest([record["scenario"] | {"reranker": None}, record["data"]])
             reranker = RERANKERS.build(arm["reranker"])
             members[place] = Member(arm["labels"], arm["recommender"], reranker, rest)
