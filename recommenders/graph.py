@@ -267,6 +267,12 @@ class Graph(ReadOnly):
         times = self.changes[0].links.times if self.has_times else None
         return replace(self, now=start, span=(0 if times is None else start - times.min()) or 1)
 
+    def with_span(self, span: float) -> "Graph":
+        """For half-lives that are shares of another length of time."""
+        graph = self._of_matrices(self._matrices(), span=span)
+        vars(graph).update({name: vars(self)[name] for name in vars(self).keys() & {"events"}})
+        return graph
+
     def at(self, now: float, present: Array, posts: PostsSoFar | None) -> "Graph":
         """The same links at another time."""
         absent = None if present.all() else ~present

@@ -33,7 +33,7 @@ class Links:
     def __len__(self) -> int:
         return len(self.sources)
 
-    def __getitem__(self, chosen: Array) -> "Links":
+    def __getitem__(self, chosen: Array | slice) -> "Links":
         weights, times = (
             None if column is None else column[chosen] for column in (self.weights, self.times)
         )

@@ -9,7 +9,12 @@ import scipy.sparse as sp
 
 from recommenders.kernels.compiled import Array, Rows, rows_of
 from recommenders.kernels.read_only import ReadOnly
-from recommenders.links import Links
+from recommenders.links import Links, are_dates
+
+# Chinese and Japanese are written without spaces, so each character counts as a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+# Addresses and @names match too, but leave the group empty.
+_WORD = rf"https?://\S+|@\w+|([{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +115,17 @@ class Corpus(ReadOnly):
         """users × hashtags: those of what each user wrote or reposted."""
         return ((self.by_author + self.by_reposter) @ self.tags).sorted_indices()
 
+    @cached_property
+    def words(self) -> sp.csr_array:
+        """posts × words: how often each is in the text, in any letter case."""
+        if self.texts is None:
+            return sp.csr_array((len(self), 0))
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        # The last text ensures that there is the empty word, which sorts first.
+        counts = CountVectorizer(token_pattern=_WORD).fit_transform([*self.texts.fillna(""), "@a"])
+        return sp.csr_array(counts)[:-1, 1:]
+
     def hashtags_of(
         self, user: int, among: Array | None = None, posts: sp.csr_array | None = None
     ) -> set[str]:
@@ -183,10 +199,40 @@ class PostsSoFar:
         `number` is as for `Corpus.renumbered`.
         """
         self._cut, self._number = (whole, written, until, concealed), number
+        self._renumbered: tuple[Array, PostsSoFar] | None = None
 
     def renumbered(self, number: Array) -> "PostsSoFar":
-        """For a network of only some of the users."""
-        return PostsSoFar(*self._cut, number)
+        """For a network of only some of the users. While they stay the same, so does the object."""
+        if self._renumbered is None or not np.array_equal(self._renumbered[0], number):
+            own = number if self._number is None else np.append(number, -1)[self._number]
+            self._renumbered = number, PostsSoFar(*self._cut, own.astype(np.int32))
+        return self._renumbered[1]
+
+    def before(self, time: float | None, hidden: Links) -> "PostsSoFar":
+        """As they were at an earlier time, and with nothing that gives the `hidden` links away."""
+        whole, written, until, concealed = self._cut
+        # Posts that have another clock than the links, or none, stay.
+        times, cut = whole.times, np.array([time])
+        if time is not None and times is not None and are_dates(times[written]) == are_dates(cut):
+            written, until = written & (times < time), min(until, time)
+        hidden = Links(hidden.sources, hidden.targets)
+        if self._number is not None:
+            hidden = hidden.renumbered(np.flatnonzero(self._number >= 0).astype(np.int32))
+        concealed = hidden if concealed is None else concealed + hidden
+        return PostsSoFar(whole, written, until, concealed, self._number)
+
+    @cached_property
+    def terms(self) -> sp.csr_array:
+        """posts × terms: the words of each post of `corpus`, or its hashtags if it has none."""
+        whole, written = self._cut[:2]
+        if self._number is not None:
+            written = written & (self._number[whole.authors] >= 0)
+        # The texts are read once a run. No trace of the later ones stays.
+        words = whole.words[np.flatnonzero(written)]
+        used = np.bincount(words.indices, minlength=words.shape[1]) > 0
+        words = with_columns(words, numbering(used)[words.indices], int(used.sum()))
+        tags = sp.diags_array(np.diff(words.indptr) == 0, dtype=float) @ self.corpus.tags
+        return sp.hstack([words, tags], "csr", float).sorted_indices()
 
     @cached_property
     def corpus(self) -> Corpus:

@@ -35,7 +35,7 @@ def describe(evaluation: Evaluation) -> str:
         parts.append(describe_frontier(evaluation.frontier))
     for name, shares in evaluation.importances.items():
         lines = [f"{share:6.1%}  {feature}" for feature, share in shares.items()]
-        parts.append("\n".join([f"Features of {name}, by their share of the gain:", *lines]))
+        parts.append("\n".join([f"Features of {name}, by their share of what it learned:", *lines]))
     parts += [_winner(each, evaluation.k) for each in evaluation.tunings if len(each.trials)]
     return "\n\n".join(parts)
 

@@ -22,6 +22,8 @@ VARIANTS = [
     "pagerank:budget=50",
     "rp3beta:budget=50,half_life=0.2",
     "vsm:half_life=0.1",
+    "centroid:terms=2,budget=20",
+    "lambdamart:samplers=trending+topic_authority,features=twittomender,trees=5",
     "bm25:budget=5",
     "user_knn:similarity.budget=5",
     "money:budget=50,weighted=true,orientation=both",

@@ -121,7 +121,7 @@ def test_all_runs_everything_and_the_plot_shows_each_row():
     evaluation = evaluate(NETWORK, "all", note=notes.append)
     rows = evaluation.table[:-1]
     left_out = set(RECOMMENDERS.names()) - {"none", *rows["recommender"]}
-    assert left_out == {"follow_back"}
+    assert left_out == {"follow_back", "twittomender", "centroid", "topic_authority"}
     assert all(any("Left out" in note and name in note for note in notes) for name in left_out)
     panel = figure_of(evaluation).axes[1]
     drawn = panel.collections[0].get_offsets()

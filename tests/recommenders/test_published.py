@@ -97,5 +97,6 @@ def test_lambdamart_beats_every_single_model_on_twitter(table):
 )
 def test_lambdamart_is_first_or_tied_elsewhere(real_data, file, directed):
     table = evaluate(real_data / file, "all", directed=directed).table.set_index("recommender")
-    assert set(RECOMMENDERS.names()) - set(table.index) == {"none", "follow_back"}
+    left_out = {"none", "follow_back", "twittomender", "centroid", "topic_authority"}
+    assert set(RECOMMENDERS.names()) - set(table.index) == left_out
     assert table.index[0] == "lambdamart" or table["p_value"]["lambdamart"] > 0.05

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from recommenders.graph import Graph
 from recommenders.kernels.compiled import Array
-from recommenders.links import Links, are_dates
-from recommenders.posts import Corpus, PostsSoFar
+from recommenders.links import Links
 from recommenders.randomness import stream, uniforms
 
 HIDDEN_SHARE = 0.2
@@ -58,21 +56,6 @@ def _split(
     earlier = Graph.from_links(graph.labels, links[is_earlier], graph.directed)
     later = later if graph.directed else later + later.reversed()
     later = later[~earlier.has(later)]
-    posts = graph.posts_so_far and _EarlierPosts(graph.posts_so_far, later, cut)
+    posts = graph.posts_so_far and graph.posts_so_far.before(cut, later)
     earlier = earlier if cut is None else earlier.starting_at(cut)
     return InnerSplit(replace(earlier, posts_so_far=posts), later)
-
-
-class _EarlierPosts(PostsSoFar):
-    """Those before the cut, less what would give a hidden link away. Few recommenders ask."""
-
-    def __init__(self, present: PostsSoFar, hidden: Links, cut: float | None) -> None:
-        self._given = present, hidden, cut
-
-    @cached_property
-    def corpus(self) -> Corpus:
-        present, hidden, cut = self._given
-        corpus, times = present.corpus, present.corpus.times
-        if cut is None or times is None or are_dates(times) != are_dates(np.array([cut])):
-            return PostsSoFar(corpus, np.ones(len(corpus), bool), np.inf, hidden).corpus
-        return PostsSoFar(corpus, times < cut, cut, hidden).corpus

@@ -1,0 +1,47 @@
+"""Hiding some of today's links, so that a model can learn from how well it finds them again."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from recommenders.graph import Graph
+from recommenders.links import Links
+from recommenders.randomness import uniforms
+
+_FOLDS = 5
+
+
+class Rehearsal(NamedTuple):
+    known: Graph
+    """The network and the posts, with no trace of the hidden links."""
+    hidden: Graph
+
+
+def random_folds(graph: Graph, key: int) -> Iterator[Rehearsal]:
+    """Each fifth of the linked pairs is hidden in turn."""
+    links = graph.links()
+    # Both directions are hidden together: a link whose reverse stays is no candidate.
+    pairs = links.lower_first()
+    folds = (uniforms(key, pairs.sources, pairs.targets) * _FOLDS).astype(int)
+    for fold in np.unique(folds):
+        hidden = links[folds == fold]
+        yield _rehearsal(graph.without_links(hidden), hidden)
+
+
+def rewound(graph: Graph, time: float, until: float = np.inf) -> Rehearsal:
+    """The present of an earlier time, and the links that were new from then `until` another."""
+    events = graph.events
+    first, end = np.searchsorted(np.asarray(events.times), [time, until])
+    known = Graph.from_links(graph.labels, events[:first], graph.directed).starting_at(time)
+    # In a run, the span stays that of the start.
+    known = replace(known, span=min(known.span, graph.span), posts_so_far=graph.posts_so_far)
+    later = events[first:end]
+    return _rehearsal(known, later[~known.has(later)], time)
+
+
+def _rehearsal(known: Graph, links: Links, time: float | None = None) -> Rehearsal:
+    hidden = Graph.from_links(known.labels, Links(links.sources, links.targets), known.directed)
+    posts = known.posts_so_far and known.posts_so_far.before(time, hidden.links(both_ways=True))
+    return Rehearsal(replace(known, posts_so_far=posts, feedback_so_far=None), hidden)
