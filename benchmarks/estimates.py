@@ -31,6 +31,7 @@ from simulator.setup.scenario_file import load_scenario
 MODELS = "bm25 user_knn item_knn pagerank money katz money:budget=2000 imf:factors=64"
 MODELS += " imf:factors=64,shortlist=200 lambdamart"
 MODELS += " gf_cf gf_cf:factors=64,shortlist=200 simclusters knn_bandit knn_bandit:budget=100"
+MODELS += " rp3beta twittomender centroid centroid:terms=20,budget=100 topic_authority"
 MOST_SECONDS = 100
 Row = tuple[str, float, float]
 

@@ -30,6 +30,20 @@ def random_folds(graph: Graph, key: int) -> Iterator[Rehearsal]:
         yield _rehearsal(graph.without_links(hidden), hidden)
 
 
+def thinned(graph: Graph, key: int) -> Iterator[Rehearsal]:
+    """Where weights count events, a random quarter of the events is hidden.
+
+    The links that go whole are mostly light ones, as new links are.
+    """
+    links = graph.links()
+    counts = links.weights_or_ones
+    if (counts % 1).any() or not 1 < counts.max(initial=0) < 2**31:
+        return
+    left = np.random.default_rng(key).binomial(counts.astype(int), 0.75).astype(float)
+    kept = Graph.from_links(graph.labels, replace(links, weights=left)[left > 0], graph.directed)
+    yield _rehearsal(replace(graph, follows=kept.follows), links[left == 0])
+
+
 def rewound(graph: Graph, time: float, until: float = np.inf) -> Rehearsal:
     """The present of an earlier time, and the links that were new from then `until` another."""
     events = graph.events

@@ -12,8 +12,11 @@ from recommenders.components.duration import Times, cache_misses
 from recommenders.graph import OPPOSITE, Graph, Orientation, with_values
 from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, rows_of, share_of
 from recommenders.kernels.hashing import uniform
+from recommenders.models.walk_sums import WalkSums
 from recommenders.randomness import stream
 from recommenders.scores import ProductScores, Scores
+
+_BOUNDS = "terms and a budget, such as terms=20,budget=100"
 
 
 class Content(Recommender):
@@ -55,7 +58,7 @@ class Content(Recommender):
         holders = np.minimum(self.described(graph) @ self.posted(graph) @ _terms(graph), users)
         holders *= min(1, (self.terms or np.inf) * users / max(holders.sum(), 1))
         paths = (holders * np.minimum(holders, self.budget or np.inf)).sum()
-        remedy = "a lower budget" if self.budget else "terms and a budget, such as 50 and 300"
+        remedy = "a lower budget" if self.budget else _BOUNDS
         return {f"Give {self.name} {remedy}": share * paths * 1.5e-9 * cache_misses(users)}
 
     def described(self, graph: Graph) -> Array:
@@ -71,8 +74,7 @@ class Content(Recommender):
     def scaled(self, vectors: sp.csr_array, seed: int, norm: int) -> sp.csr_array:
         """Cut to `terms`, and each of length 1 in this norm."""
         vectors = _heaviest(vectors, self.terms, stream(seed, "terms"))
-        lengths = with_values(vectors, vectors.data**norm).sum(axis=1) ** (1 / norm)
-        return _divided(vectors, lengths)
+        return _divided(vectors, _lengths(vectors, norm))
 
 
 class Twittomender(Content):
@@ -110,6 +112,27 @@ class Centroid(Twittomender):
         sums = graph.neighbours(self.orientation, weighted=False) @ super().vectors(graph, seed)
         return self.scaled(sums, seed, 2)
 
+    def fit(self, graph: Graph, seed: int) -> Scores:
+        if self.terms or self.budget:
+            return super().fit(graph, seed)
+        # Means have many terms. Reaching a candidate through its neighbours' own takes far fewer.
+        own = super().vectors(graph, seed)
+        neighbours = graph.neighbours(self.orientation, weighted=False)
+        sums = neighbours @ own
+        lengths = _lengths(sums, 2)
+        last = _divided(neighbours, np.where(lengths > 0, lengths, 1))
+        moves = [_divided(sums, lengths), own.T.tocsr(), last.T.tocsr()]
+        return WalkSums.alone(moves, [0, 0, 0, 1])
+
+    def core_seconds(self, graph: Graph, share: float = 1, is_refit: bool = False) -> Times:
+        if self.terms or self.budget or graph.posts_so_far is None:
+            return super().core_seconds(graph, share, is_refit)
+        users, posted = graph.user_count, self.posted(graph) @ np.diff(_terms(graph).indptr)
+        entries = posted.sum() + self.described(graph).sum() + 12 * users
+        return {
+            f"Give centroid {_BOUNDS}": share * users * entries * 6e-11 * cache_misses(users, 0.37)
+        }
+
     def described(self, graph: Graph) -> Array:
         return graph.degrees(OPPOSITE[self.orientation])
 
@@ -137,6 +160,10 @@ class TopicAuthority(Content):
 def _terms(graph: Graph) -> sp.csr_array:
     assert graph.posts_so_far is not None
     return graph.posts_so_far.terms
+
+
+def _lengths(vectors: sp.csr_array, norm: int) -> Array:
+    return with_values(vectors, vectors.data**norm).sum(axis=1) ** (1 / norm)
 
 
 def _divided(matrix: sp.csr_array, by_row: Array) -> sp.csr_array:

@@ -75,6 +75,8 @@ def _of_posts(graph: Graph) -> Iterator[tuple[str, Array]]:
     posts, count = graph.posts, graph.user_count
     assert posts is not None
     yield "posts", np.bincount(posts.authors, minlength=count)
+    yield "times reposted", np.bincount(posts.authors, posts.reposter_counts, count)
+    yield "times mentioned", np.bincount(posts.mentions.indices, minlength=count)
     # Posts may have a clock of their own, so their ages are shares of all the posts since.
     times = np.zeros(len(posts)) if posts.times is None else posts.times
     ages = 1 - np.searchsorted(np.sort(times), times, "right") / max(len(times), 1)

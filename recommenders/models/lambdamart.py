@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from recommenders.candidates import CandidateFilter
 from recommenders.components.duration import Times
 from recommenders.evaluation.accuracy import relevant_counts
 from recommenders.graph import Graph
-from recommenders.hindsight import Rehearsal, random_folds, rewound
+from recommenders.hindsight import Rehearsal, random_folds, rewound, thinned
 from recommenders.kernels.compiled import Array, Rows, rows_of
 from recommenders.links import Links
 from recommenders.models.factorisation import IMF
@@ -68,7 +69,7 @@ class LambdaMART(Recommender):
     """Boosted trees that learn to combine other recommenders (Burges 2010).
 
     The samplers propose a pool of candidates for each user, and the features score them. To learn,
-    it hides the latest links, or without times a random fifth, and fits its parts on the rest.
+    it hides the latest links, or without times random ones, and fits its parts on the rest.
     """
 
     name = "lambdamart"
@@ -79,7 +80,7 @@ class LambdaMART(Recommender):
     """How many candidates each sampler proposes."""
     features: Several = FEATURES
     """The recommenders whose scores describe a candidate."""
-    examples: int = Field(5000, ge=1, le=10**6)
+    examples: int = Field(10_000, ge=1, le=10**6)
     """Other links are hidden in turn until there are this many pools to learn from."""
     trees: int = Field(100, ge=1, le=10_000)
     """How many trees to grow."""
@@ -140,9 +141,12 @@ class LambdaMART(Recommender):
 
     def _learn(self, graph: Graph, seed: int) -> Ranker | None:
         lots: list[Examples] = []
-        count = 0
+        count, key = 0, stream(seed, "folds")
         # Where the latest links teach nothing, as when all have one time, random ones are hidden.
-        for rehearsals in (_latest_links(graph), random_folds(graph, stream(seed, "folds"))):
+        for rehearsals in (
+            _latest_links(graph),
+            chain(thinned(graph, key), random_folds(graph, key)),
+        ):
             for rehearsal in () if count else rehearsals:
                 lots.append(self._examples(*rehearsal, seed))
                 if (count := count + len(lots[-1].pool_sizes)) >= self.examples:

@@ -12,6 +12,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from recommenders.kernels.compiled import Array, Rows, in_parallel, kernel, rows_of
+from recommenders.kernels.matrices import resized
 from recommenders.scores import BlockUse, DenseScores, batches
 
 # The users of a block walk together, as the lanes of vector instructions.
@@ -26,7 +27,10 @@ class WalkSums(DenseScores):
     """
 
     moves: Sequence[sp.csr_array]
-    """Taken in turn, over and over. Lengths with a worth must differ by whole rounds."""
+    """Taken in turn, over and over. Lengths with a worth must differ by whole rounds.
+
+    They are square, and may be larger than the network, for walks that pass through its terms.
+    """
     worth: Sequence[float]
     rest: Array
     background: Array
@@ -35,7 +39,8 @@ class WalkSums(DenseScores):
     def alone(cls, moves: Sequence[sp.csr_array], worth: Sequence[float]) -> "WalkSums":
         """With no background."""
         nothing = np.zeros(moves[0].shape[0])
-        return cls(moves, worth, nothing, nothing)
+        size = max(max(move.shape) for move in moves)
+        return cls([resized(move, size) for move in moves], worth, nothing, nothing)
 
     @cached_property
     def _arrivals(self) -> tuple[Rows, Array]:
@@ -49,7 +54,9 @@ class WalkSums(DenseScores):
 
     def blocks(self) -> Callable[[Array, BlockUse, int, int], None]:
         """`each_block` for one thread: a function of the users, `use`, the part and the parts."""
-        walks = (*self._arrivals, np.array(self.worth, np.float32), self.rest, self.background)
+        first, worth = self.moves[0], np.array(self.worth, np.float32)
+        departures = rows_of(first), first.data.astype(np.float32)
+        walks = (departures, self._arrivals, worth, self.rest, self.background)
 
         def work(users: Array, use: BlockUse, part: int, parts: int) -> None:
             for some in batches(users, _LANES)[part::parts]:
@@ -81,24 +88,34 @@ def _add_lanes(typing: Any, total: Any, weight: Any, lanes: Any) -> Any:
 
 @kernel
 def _block(
-    arrivals: Rows, weights: Array, worth: Array, rest: Array, background: Array, users: Array
+    departures: tuple[Rows, Array],
+    incoming: tuple[Rows, Array],
+    worth: Array,
+    rest: Array,
+    background: Array,
+    users: Array,
 ) -> Array:
     """By Horner's rule: the longest walks set off first, and shorter ones join them on the way."""
-    user_count = len(background)
-    here = np.zeros((user_count, _LANES), np.float32)
+    (first_move, first_weights), (arrivals, weights) = departures, incoming
+    user_count, size = len(background), len(first_move.starts) - 1
+    here = np.zeros((size, _LANES), np.float32)
     there = np.empty_like(here)
-    for step in range(len(worth)):
-        if step:
-            starts = arrivals.starts[(step - 1) * user_count % (len(arrivals.starts) - 1) :]
-            there[:] = 0
-            for target in range(np.uint64(user_count)):
-                for entry in range(starts[target], starts[target + np.uint64(1)]):
-                    _add_lanes(there[target], weights[entry], here[arrivals.items[entry]])
-            here, there = there, here
+    # The first move starts from so few users that it is made from their side.
+    for lane, user in enumerate(users):
+        for entry in range(first_move.starts[user], first_move.starts[user + 1]):
+            here[first_move.items[entry], lane] = first_weights[entry] * worth[-1]
+        here[user, lane] += worth[-2]
+    for step in range(2, len(worth)):
+        starts = arrivals.starts[(step - 1) * size % (len(arrivals.starts) - 1) :]
+        there[:] = 0
+        for target in range(np.uint64(size)):
+            for entry in range(starts[target], starts[target + np.uint64(1)]):
+                _add_lanes(there[target], weights[entry], here[arrivals.items[entry]])
+        here, there = there, here
         for lane, user in enumerate(users):
             here[user, lane] += worth[-1 - step]
 
-    block = there.reshape(_LANES, user_count)[: len(users)]
+    block = there.ravel()[: len(users) * user_count].reshape(len(users), user_count)
     for first in range(0, user_count, 64):
         for lane, user in enumerate(users):
             for candidate in range(np.uint64(first), np.uint64(min(first + 64, user_count))):

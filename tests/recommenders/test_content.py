@@ -99,7 +99,9 @@ def test_centroid(data, orientation):
     for user, others in neighbourhoods(data[0], orientation, False).items():
         means[user] = unit(sum((Counter(vectors[other]) for other in others), Counter()))
     expected = products(means, means, data[0])
-    assert listed(f"centroid:orientation={orientation}", *data) == pytest.approx(expected)
+    assert listed(f"centroid:orientation={orientation}", *data) == pytest.approx(expected, 1e-5)
+    bounded = f"centroid:orientation={orientation},terms=99,budget=99"
+    assert listed(bounded, *data) == pytest.approx(expected)
 
 
 @settings(max_examples=25)
@@ -141,7 +143,7 @@ def test_bounds_keep_the_heaviest_entries(name, data, most):
     graph = SocialNetwork(graph=data[0], posts=data[1], seed=0, steps=0).graph
     exact, by_budget, by_terms = (
         RECOMMENDERS.build(f"{name}:{bound}").fit(graph, 0)
-        for bound in ("budget=0", f"budget={most}", f"terms={most}")
+        for bound in ("budget=99", f"budget={most}", f"terms={most}")
     )
     for whole, kept in zip(exact.terms.toarray(), by_budget.terms.toarray(), strict=True):
         assert kept[kept > 0] == pytest.approx(whole[kept > 0])
