@@ -20,6 +20,7 @@ from simulator.reports.style import COLOURS, GREY
 _WIDTH, _HEIGHT, _LEFT, _BELOW, _ABOVE, _RIGHT = 5.9, 4.3, 0.72, 0.55, 0.35, 0.15
 _MARKERS = "osD^v<>p"
 _TICKS = np.array([-1, -0.5, -0.25, -0.1, -0.05, -0.02, 0, *LOSSES, 0.5, 1])
+_PIECES = 24
 _LINEAR_UNTIL = 0.04
 """Beyond about this loss, the axis is logarithmic."""
 
@@ -118,9 +119,10 @@ def _draw(panel: Axes, sheet: Sheet, measure: str) -> None:
         look, curve = _look(index), curve.dropna(subset=measure)
         places = np.vstack([[0, 0], curve[["loss", measure]].to_numpy(float)])
         # The tables interpolate on straight lines, which this axis bends.
-        along = np.linspace(0, len(curve), 24 * len(curve) + 1)
+        along = np.linspace(0, len(curve), _PIECES * len(curve) + 1)
         line = np.column_stack([np.interp(along, range(len(places)), each) for each in places.T])
-        panel.plot(*line.T, markevery=slice(24, None, 24), **look)
+        panel.plot(*line[: _PIECES + 1].T, color=look["color"], linestyle=":", linewidth=0.8)
+        panel.plot(*line[_PIECES:].T, markevery=_PIECES, **look)
         lines.append(line)
         for (loss, gain), same in curve.groupby(["loss", measure], sort=False)["setting"]:
             # A setting that changes nothing is the plain lists.

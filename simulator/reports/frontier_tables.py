@@ -13,6 +13,7 @@ _KEY = """\
 plain      the measure with the recommender's own lists, over which the gains are
 –          the curve does not reach this loss on the test links
 ~          rough: the settings on either side lose very different shares
+strongest  the gain and the loss at the curve's end
 judged     among users with test links: only their links are added, and a reader is one of them"""
 
 
@@ -27,17 +28,20 @@ class Table(NamedTuple):
 def gain_tables(frontier: Frontier) -> Iterator[Table]:
     """For each base, everyone's gains and then the judged users': a row a measure and curve."""
     gains = frontier.gains.dropna(subset="plain")
+    ends = {(base, name): curve.iloc[-1] for base, name, curve in frontier.curves() if len(curve)}
     are_judged = gains["measure"].astype(str).str.endswith(JUDGED)
     for (base, judged), own in gains.groupby(["base", are_judged], sort=False):
         rows = []
         for measure, curves in own.groupby("measure", sort=False):
             heading = [title_of(measure.removesuffix(JUDGED)), f"{curves['plain'].iloc[0]:.4f}"]
             for reranker, curve in curves.groupby("reranker", sort=False):
-                rows.append([*heading, reranker, *map(_gain, curve.to_dict("records"))])
+                cells = map(_gain, curve.to_dict("records"))
+                rows.append([*heading, reranker, *cells, _end(ends.get((base, reranker)), measure)])
                 heading = ["", ""]
         whose = " among users with test links" if judged else ""
         title = f"{base}: the gain{whose}, by the share of nDCG lost"
-        yield Table(title, ["measure", "plain", "reranker", *(f"{x:.0%}" for x in LOSSES)], rows, 3)
+        lost = [f"{level:.0%}" for level in LOSSES]
+        yield Table(title, ["measure", "plain", "reranker", *lost, "strongest"], rows, 3)
 
 
 def ship_tables(frontier: Frontier) -> Iterator[Table]:
@@ -69,6 +73,13 @@ def _as_text(table: Table) -> str:
 
 def _gain(row: dict[str, Any]) -> str:
     return "~" * (row["note"] == ROUGH) + _with_margin(row["gain"], row["high"], ".4f")
+
+
+def _end(point: pd.Series | None, measure: str) -> str:
+    """A curve that hardly loses anything would otherwise show no gain at all."""
+    if point is None:
+        return "–"
+    return f"{point[measure]:+z.4f} at {point['loss']:z4.0%}".replace("-", "−")
 
 
 def _choice(row: dict[str, Any]) -> list[str]:
