@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recommenders.lists import discounts
-from recommenders.rerankers.tradeoff.allocation import accuracies, allocate
+from recommenders.rerankers.tradeoff.allocation import allocate
+from recommenders.rerankers.tradeoff.options import accuracies
 
 K, WIDTH = 3, 6
 CHANCES = {

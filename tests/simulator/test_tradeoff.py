@@ -120,6 +120,16 @@ def test_it_learns_on_less_than_the_present_with_posts_that_give_nothing_away(da
             assert max(graph.events.times.max(), graph.posts.times.max()) < graph.now < present.now
 
 
+@pytest.mark.parametrize("later_share", [0.05, 0.5, 0.95])
+def test_two_waves_of_links_are_split_once_between_them(later_share):
+    waves = PAST_LINKS.assign(timestamp=np.linspace(0, 1, len(PAST_LINKS)) > 1 - later_share)
+    Watched.seen.clear()
+    graph = waves.astype({"timestamp": int})
+    stepped(recommender=Watched(), reranker="tradeoff", data={}, graph=graph)
+    present, inner = Watched.seen
+    assert inner.link_count / present.link_count == pytest.approx(1 - later_share, abs=0.02)
+
+
 def test_a_run_learns_once_and_for_itself_alone():
     reranker = RERANKERS.build("tradeoff")
     alone = stepped(2, reranker="tradeoff", seed=2).lists.candidates

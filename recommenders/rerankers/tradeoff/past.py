@@ -30,16 +30,22 @@ def dated_events(graph: Graph) -> Links:
     return events if is_dated else Links.none()
 
 
+def share_made_by_run(graph: Graph) -> float:
+    """Of all the links that the network has had, those that are not the data's."""
+    sizes = [(len(each.links), each.is_loss) for each in graph.changes if each.time is not None]
+    made, lost = (sum(size for size, is_loss in sizes if is_loss == kind) for kind in (False, True))
+    return min(made / max(graph.link_count + lost, 1), 1)
+
+
 def inner_splits(graph: Graph, seed: int) -> Iterator[InnerSplit]:
     """Each hides a fifth of the links: by time where there are times, the latest first."""
     events = dated_events(graph)
     if len(events):
         assert events.times is not None
-        for share in _CUTS_BY_TIME:
-            cut, end = np.quantile(events.times, [share, share + HIDDEN_SHARE], method="higher")
+        for cut, end in _periods(events.times).items():
             is_earlier = events.times < cut
             later = events[~is_earlier & (events.times <= end)]
-            yield _split(graph, events, is_earlier, later, float(cut))
+            yield _split(graph, events, is_earlier, later, cut)
         return
     links = graph.links()
     # Both directions are hidden together: a link whose reverse stays is no candidate.
@@ -48,6 +54,14 @@ def inner_splits(graph: Graph, seed: int) -> Iterator[InnerSplit]:
     folds = (draws / HIDDEN_SHARE).astype(int)
     for fold in range(round(1 / HIDDEN_SHARE)):
         yield _split(graph, links, folds != fold, links[folds == fold], None)
+
+
+def _periods(times: Array) -> dict[float, float]:
+    """From each cut to the last time that it hides. Many equal times leave fewer cuts."""
+    shares = np.array(_CUTS_BY_TIME)
+    bounds = np.quantile(times, [shares, shares + HIDDEN_SHARE], method="higher")
+    cuts, ends = np.maximum(bounds, times[times > times.min()].min()).tolist()
+    return {cut: ends[cuts.index(cut)] for cut in cuts}
 
 
 def _split(

@@ -10,11 +10,13 @@ from recommenders.base import Context, ContextReranker
 from recommenders.kernels.compiled import Array
 from recommenders.lists import LONGEST_LIST, Lists
 from recommenders.randomness import stream, uniforms
-from recommenders.rerankers.tradeoff.allocation import accuracies, allocate
+from recommenders.rerankers.tradeoff.allocation import allocate
 from recommenders.rerankers.tradeoff.features import Background
 from recommenders.rerankers.tradeoff.goal import GOALS, Goal, Plan
 from recommenders.rerankers.tradeoff.goals.communities import CommunityGini
 from recommenders.rerankers.tradeoff.offers import Offers
+from recommenders.rerankers.tradeoff.options import accuracies
+from recommenders.rerankers.tradeoff.past import share_made_by_run
 from recommenders.rerankers.tradeoff.worth import Worth
 from recommenders.structure.communities import Communities
 
@@ -71,19 +73,23 @@ class Tradeoff(ContextReranker):
         worth: Worth = context.memory[learned]
         background = Background.of(pool, worth.traits_in(context.graph), communities)
 
+        # As a run's own links fill the network, swaps cost more than was learned, up to double.
+        drift = share_made_by_run(context.graph)
+        allowance = self.loss / (1 + drift)
+        trust = worth.is_by_time * _TRUST_IN_REORDERING * (1 - drift) / (1 + drift)
+
         lists, unspent = Lists(plain.candidates.copy(), plain.scores.copy()), 0.0
         batches = _batches(users, size, seed)
         for some in batches:
             theirs = Lists(pool.candidates[some], pool.scores[some])
             offers = Offers.of(self.goal, plan, some, theirs, context.allowed)
             worths = worth.of(offers, background, k)
-            unspent += self.loss * accuracies(worths, k).sum()
+            unspent += allowance * accuracies(worths, k).sum()
             terms = offers.candidates, worths, offers.prices, plan.chances[some]
             # The last batch makes up for what the samples have missed.
             sample = None if some is batches[-1] else _USERS_FOR_A_RATE
             choice = allocate(*terms, unspent, self.cap or math.sqrt(self.loss), sample)
-            unspent -= choice.losses.sum()
-            unspent += worth.is_by_time * _TRUST_IN_REORDERING * choice.reordering.sum()
+            unspent += trust * choice.reordering.sum() - choice.losses.sum()
             chosen = offers.chosen(choice.slots)
             lists.candidates[some], lists.scores[some] = chosen.candidates, chosen.scores
             plan.settle(some, chosen.candidates)
