@@ -51,13 +51,13 @@ class Recommender(Component):
         """If not, a step on an unchanged network keeps the last step's scores."""
         return True
 
-    def check(self, graph: Graph, recommend_followers: bool) -> None:
+    def check_runnable(self, graph: Graph, recommend_followers: bool) -> None:
         """Raise InputError, before any long work, if it cannot run on this network."""
         require_needs(self, "recommender", graph)
         for value in dict(self).values():
             for part in value if isinstance(value, tuple) else [value]:
                 if isinstance(part, Recommender):
-                    part.check(graph, recommend_followers)
+                    part.check_runnable(graph, recommend_followers)
 
     def grids(self, graph: Graph) -> list[Grid]:
         """What tuning searches on this network, one grid after another."""
@@ -87,7 +87,7 @@ class Recommender(Component):
             communities = (communities or Communities.detect(graph, seed)).among(graph.present)
             reranker.check(communities)
         present, graph = graph.present, graph.among_present
-        self.check(graph, recommend_followers)
+        self.check_runnable(graph, recommend_followers)
         if users is not None and not present.all():
             users = np.flatnonzero(np.isin(np.flatnonzero(present), users))
         allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)

@@ -10,11 +10,7 @@ import scipy.sparse as sp
 from recommenders.kernels.compiled import Array, Rows, rows_of
 from recommenders.kernels.read_only import ReadOnly
 from recommenders.links import Links, are_dates
-
-# Chinese and Japanese are written without spaces, so each character counts as a word.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-# Addresses and @names match too, but leave the group empty.
-_WORD = rf"https?://\S+|@\w+|([{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}})"
+from recommenders.words import word_counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,11 +116,7 @@ class Corpus(ReadOnly):
         """posts × words: how often each is in the text, in any letter case."""
         if self.texts is None:
             return sp.csr_array((len(self), 0))
-        from sklearn.feature_extraction.text import CountVectorizer
-
-        # The last text ensures that there is the empty word, which sorts first.
-        counts = CountVectorizer(token_pattern=_WORD).fit_transform([*self.texts.fillna(""), "@a"])
-        return sp.csr_array(counts)[:-1, 1:]
+        return word_counts(self.texts.fillna(""))
 
     def hashtags_of(
         self, user: int, among: Array | None = None, posts: sp.csr_array | None = None
@@ -182,7 +174,7 @@ class Corpus(ReadOnly):
         )
 
 
-class PostsSoFar:
+class PostsSoFar(ReadOnly):
     """The part of a corpus that lies before the present. It is cut when first asked for."""
 
     def __init__(

@@ -13,6 +13,7 @@ _NAMES = {
     "recommenders.components.duration": "LongJobWarning",
     "recommenders.contract": "RecommenderContract RerankerContract",
     "recommenders.models.shared_neighbours": "SharedNeighbours WeightedNeighbours",
+    "recommenders.models.weighing": "HalfLife",
     "recommenders.randomness": "uniforms",
     "recommenders.rerankers.tradeoff": "Goal",
     "simulator": (

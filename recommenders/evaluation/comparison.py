@@ -27,6 +27,7 @@ from recommenders.evaluation.tuning import Tuning
 from recommenders.graph import Graph
 from recommenders.links import Links
 from recommenders.lists import Lists
+from recommenders.posts import Corpus, PostsSoFar
 from recommenders.rerankers.weak_ties import NoReranker
 from recommenders.structure.communities import Communities
 from recommenders.structure.measures import measure_structure
@@ -43,7 +44,7 @@ class Evaluation:
     """The accuracy of each row for each judged user."""
     k: int
     importances: dict[str, pd.Series]
-    """For each recommender that learns from features, each feature's share of the gain."""
+    """For each recommender that learns from features, each one's share of what it learned."""
     tunings: list[Tuning] = field(default_factory=list)
     frontier: Frontier | None = None
 
@@ -150,6 +151,8 @@ def _load_kernels(recommender: Recommender, rerankers: Sequence[Reranker]) -> No
     """Run the built-in parts on a toy network, so that compiling is not timed as their work."""
     users = np.arange(18) // 2
     ring = Graph.from_links(pd.RangeIndex(9), Links(users, (users + np.tile([1, 2], 9)) % 9))
+    if "posts" in recommender.needs:
+        ring = replace(ring, posts_so_far=PostsSoFar(Corpus.empty(9), np.empty(0, bool), np.inf))
     if type(recommender) in RECOMMENDERS.built_in.values():
         toy = ring, Communities.given(np.arange(9) % 2), Conditions(1, 0, False)
         built_in = [each for each in rerankers if not (each.needs or any(plugins_in(each)))]

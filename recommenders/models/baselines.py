@@ -97,8 +97,8 @@ class FollowBack(ReadsWeights):
     def uses_seed(self) -> bool:
         return False
 
-    def check(self, graph: Graph, recommend_followers: bool) -> None:
-        super().check(graph, recommend_followers)
+    def check_runnable(self, graph: Graph, recommend_followers: bool) -> None:
+        super().check_runnable(graph, recommend_followers)
         if not graph.directed:
             raise InputError("follow_back needs a directed network.")
         if not recommend_followers:

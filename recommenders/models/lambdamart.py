@@ -12,6 +12,7 @@ from pydantic import Field
 from recommenders.base import RECOMMENDERS, Fitted, Grid, Recommender
 from recommenders.candidates import CandidateFilter
 from recommenders.components.duration import Times
+from recommenders.components.errors import InputError
 from recommenders.evaluation.accuracy import relevant_counts
 from recommenders.graph import Graph
 from recommenders.hindsight import Rehearsal, random_folds, rewound, thinned
@@ -91,9 +92,9 @@ class LambdaMART(Recommender):
     refit_every: int = Field(5, ge=1)
     """In a simulation, learn anew at every so many steps. The parts are refitted at each."""
 
-    def check(self, graph: Graph, recommend_followers: bool) -> None:
+    def check_runnable(self, graph: Graph, recommend_followers: bool) -> None:
         for part in self._parts(graph).values():
-            part.check(graph, recommend_followers)
+            part.check_runnable(graph, recommend_followers)
 
     def core_seconds(self, graph: Graph, share: float = 1, is_refit: bool = False) -> Times:
         samplers, features = (for_data(each, graph) for each in (self.samplers, self.features))
@@ -137,6 +138,9 @@ class LambdaMART(Recommender):
         }
         sampler = Sampler([parts[str(each)] for each in for_data(self.samplers, graph)], self.pool)
         features = [str(each) for each in for_data(self.features, graph)]
+        for text in features:
+            if type(parts[text]).of_pairs is Scores.of_pairs:
+                raise InputError(f"lambdamart: features: {text} cannot score given pairs.")
         return RankedScores(sampler, features, parts, traits_of(graph))
 
     def _learn(self, graph: Graph, seed: int) -> Ranker | None:

@@ -124,7 +124,7 @@ class SharedNeighbours(Recommender):
     def uses_seed(self) -> bool:
         return self.budget > 0
 
-    def index(self, graph: Graph) -> TermIndex:
+    def term_index(self, graph: Graph) -> TermIndex:
         return TermIndex(graph, self.query, self.document, weighted=False)
 
     def query_weights(self, index: TermIndex) -> Array:
@@ -152,7 +152,7 @@ class SharedNeighbours(Recommender):
         return {remedy: share * paths * 2.5e-9 * cache_misses(graph.user_count)}
 
     def fit(self, graph: Graph, seed: int) -> ProductScores:
-        index = self.index(graph)
+        index = self.term_index(graph)
         query, terms = side_by_side(
             lambda: with_values(index.queries, self.query_weights(index)),
             lambda: with_values(index.postings, self.posting_weights(index)),
@@ -184,7 +184,7 @@ class WeightedNeighbours(ReadsWeights, SharedNeighbours):
     weighted: bool = True
     """Use the links' weights; otherwise each weighs 1."""
 
-    def index(self, graph: Graph) -> TermIndex:
+    def term_index(self, graph: Graph) -> TermIndex:
         lift = int(self.expects_counts and bool(self.half_life))
         return TermIndex(self.weighed(graph), self.query, self.document, self.reads_weights(), lift)
 

@@ -35,7 +35,8 @@ def _as_half_life(given: Any) -> float | str:
     return f"{amount:.12g}{unit}" if amount and unit else amount
 
 
-HalfLife = Annotated[float | str, PlainValidator(_as_half_life)]
+_VALIDATOR = PlainValidator(_as_half_life)
+HalfLife = Annotated[float | str, _VALIDATOR]
 
 
 def on_clock(half_life: float | str, graph: Graph) -> float:
@@ -57,8 +58,18 @@ class ReadsWeights(Recommender):
     half_life: HalfLife = 0.0
     """The age at which a link weighs half: a share of the start's span, or as in 3d. 0 is never."""
 
-    def check(self, graph: Graph, recommend_followers: bool) -> None:
-        super().check(graph, recommend_followers)
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        super().__pydantic_init_subclass__(**options)
+        # A parameter that only shares the name would fade the links, unawares.
+        if _VALIDATOR not in getattr(cls.model_fields.get("half_life"), "metadata", ()):
+            raise InputError(
+                f"{cls.__name__} declares `half_life`, which its base class uses to fade links. "
+                "Rename yours or, to change the default, declare it as `weakties.HalfLife`."
+            )
+
+    def check_runnable(self, graph: Graph, recommend_followers: bool) -> None:
+        super().check_runnable(graph, recommend_followers)
         on_clock(self.half_life, graph)
 
     def reads_weights(self) -> bool:

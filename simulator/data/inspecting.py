@@ -59,6 +59,13 @@ def carried_reposts(graph: Graph, corpus: Corpus) -> tuple[int, int]:
     return carried, int(corpus.reposter_counts.sum())
 
 
+def as_links_or_posts(settings: DataSettings) -> DataSettings:
+    """For a command's one file, which is given as `edges` whatever it holds."""
+    if settings.edges and not settings.posts and key_for(settings.edges, settings) == "posts":
+        return settings.model_copy(update={"edges": None, "posts": settings.edges})
+    return settings
+
+
 def key_for(path: Path, settings: DataSettings) -> str:
     """Whether a file is `posts`, `users` or `edges`, by its format or else its columns."""
     file = DataFile(path)

@@ -31,7 +31,7 @@ from recommenders.kernels.compiled import core_count
 from recommenders.lists import LONGEST_LIST
 from recommenders.posts import numbering
 from simulator.data.dataset import Dataset
-from simulator.data.inspecting import key_for
+from simulator.data.inspecting import as_links_or_posts
 from simulator.data.loading import load_population
 from simulator.data.named import NAMED
 from simulator.data.settings import DataSettings
@@ -212,9 +212,7 @@ def _data_settings(scenario: Scenario | None, table: dict[str, Any]) -> DataSett
         return load_scenario(scenario, dict(_dotted(table, "data"))).data
     with explained():
         settings = DataSettings.model_validate(table)
-    if settings.edges and not settings.posts and key_for(settings.edges, settings) == "posts":
-        return settings.model_copy(update={"edges": None, "posts": settings.edges})
-    return settings
+    return as_links_or_posts(settings)
 
 
 def _dotted(value: Any, key: str) -> Iterator[tuple[str, Any]]:
@@ -262,7 +260,7 @@ def _runnable(
     kept = []
     for model in models:
         try:
-            model.check(graph, followers)
+            model.check_runnable(graph, followers)
             kept.append(model)
         except InputError as error:
             if note is None or str(model) != model.name:

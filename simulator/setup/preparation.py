@@ -33,7 +33,7 @@ def check(
 ) -> Schedule:
     """Raise InputError if the scenario cannot run on this data. Returns its posts' schedule."""
     dataset = settings.diffusion.start_of(dataset)
-    settings.recommender.check(dataset.graph, settings.recommend_followers)
+    settings.recommender.check_runnable(dataset.graph, settings.recommend_followers)
     require_needs(settings.reranker, "reranker", dataset.graph)
     settings.reranker.check(communities.among(dataset.graph.present))
     for rule in settings.rules:

@@ -13,7 +13,13 @@ from simulator.setup.scenario_file import load_scenario
 
 Control = dict[str, Any]
 
-_IN_SIGHT = {"reranker.strength", "reranker.goal.name", "reranker.loss", "acceptance.rate"}
+_IN_SIGHT = {
+    "reranker.strength",
+    "reranker.goal.name",
+    "reranker.loss",
+    "reranker.share",
+    "acceptance.rate",
+}
 _WIDEST_SLIDER = 5
 _SLIDER_STEP = 0.01
 _BEHAVIOUR = ["activity", "unfollowing", "intervention", "attention"]

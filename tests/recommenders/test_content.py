@@ -1,6 +1,7 @@
 """Recommenders that read posts, against slow literal versions."""
 
 from collections import Counter
+from dataclasses import replace
 from math import log, sqrt
 
 import networkx as nx
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 from tests.literal_models import neighbourhoods
 from tests.networks import random_network, random_posts
 from tests.recommenders.test_models import allowed_only
-from weakties import RECOMMENDERS, InputError, SocialNetwork, evaluate
+from weakties import RECOMMENDERS, InputError, Links, SocialNetwork, evaluate
 
 WORDS = ["tax", "Tax", "vote", "ÉTÉ", "été", "war", "peace", "rain", "sun"]
 CONTENT = ["twittomender", "centroid", "topic_authority"]
@@ -125,6 +126,12 @@ def test_topic_authority(data):
         ("Vote!", "#vote", True),
         ("今日は選挙です", "選挙", True),
         ("ВЫБОРЫ", "выборы", True),
+        ("हिन्दी चुनाव", "चुनाव आज", True),
+        ("काला", "कील", False),
+        ("caf\u00e9", "cafe\u0301", True),
+        ("STRASSE", "Straße", True),
+        ("ＮＡＳＡ", "nasa", True),
+        ("www.one.org", "www.two.org", False),
         ("see https://t.co/abc", "https://t.co/abc wow", False),
         ("@ann hello", "@ann goodbye", False),
         ("a", "a", False),
@@ -134,6 +141,20 @@ def test_what_counts_as_a_word(first, second, are_alike):
     posts = pd.DataFrame({"user": ["x", "y"], "text": [first, second]})
     network = nx.DiGraph([("x", "ann"), ("y", "ann")])
     assert (("x", "y") in listed("twittomender", network, posts)) == are_alike
+
+
+@pytest.mark.parametrize("handle", ["jo_doe", "jo.doe", "jo-doe", "jo.bsky.social", "सीता"])
+def test_no_part_of_a_name_gives_a_hidden_mention_away(handle):
+    posts = pd.DataFrame(
+        {"user": ["x", "y", handle], "text": [f"rain @{handle}", f"sun @{handle}", "snow"]}
+    )
+    graph = SocialNetwork(posts=posts, seed=0, steps=0).graph
+    x, named = graph.labels.get_indexer(["x", handle])
+    hidden = Links(np.array([x]), np.array([named]))
+    assert graph.has(hidden).all()
+    rest = replace(graph, posts_so_far=graph.posts_so_far.before(None, hidden))
+    scores = RECOMMENDERS.build("topic_authority").fit(rest, 0)
+    assert not (scores.query @ scores.terms)[x, named]
 
 
 @pytest.mark.parametrize("name", CONTENT)
@@ -165,3 +186,17 @@ def test_without_posts_it_is_refused_before_the_first_step(name):
 def test_posts_with_neither_words_nor_hashtags_give_empty_lists(name):
     posts = pd.DataFrame({"user": ["x", "y"], "text": ["!", "?"]})
     assert not listed(name, nx.DiGraph([("x", "ann"), ("y", "ann")]), posts)
+
+
+def test_every_recommender_that_needs_posts_can_be_evaluated_and_tuned():
+    network = random_network(0, 40, 0.15)
+    names = [name for name, kind in RECOMMENDERS.built_in.items() if "posts" in kind.needs]
+    evaluation = evaluate(network, names, posts=random_posts(0, network, 200), tune=True)
+    assert (evaluation.table.ndcg > 0).sum() == len(names) >= len(CONTENT)
+
+
+def test_recommend_takes_a_file_of_posts(weakties, tmp_path):
+    (tmp_path / "posts.csv").write_text("user,text\nann,rain @bo\nbo,sun\ncy,rain @bo\n")
+    assert weakties("recommend", "posts.csv", "-r", "twittomender", "--out", "to.csv").status == 0
+    lists = pd.read_csv(tmp_path / "to.csv")
+    assert lists[["user", "candidate"]].to_numpy().tolist() == [["ann", "cy"], ["cy", "ann"]]

@@ -116,9 +116,10 @@ def test_parts_can_be_given_as_text_lists_or_tables():
     assert str(model) == text
 
 
-def test_a_feature_that_cannot_score_pairs_is_refused(planted):
-    with pytest.raises(InputError, match="cannot score given pairs"):
-        LambdaMART(samplers="bm25", features="random").fit(planted[0], 0)
+@pytest.mark.parametrize("name", ["random", "none", "knn_bandit"])
+def test_a_feature_that_cannot_score_pairs_is_refused(planted, name):
+    with pytest.raises(InputError, match=f"features: {name} cannot score given pairs"):
+        LambdaMART(samplers="bm25", features=name).fit(planted[0], 0)
 
 
 def shifting_fame(seed, stray=False):

@@ -6,6 +6,7 @@ import pickle
 import networkx as nx
 import numpy as np
 import pytest
+from pydantic import create_model
 
 from simulator.experiments.sweep.pool import ThisProcess
 from tests.networks import random_network
@@ -13,6 +14,7 @@ from weakties import (
     Acceptance,
     BlockScores,
     DataSettings,
+    HalfLife,
     InputError,
     Lists,
     ProductScores,
@@ -22,6 +24,7 @@ from weakties import (
     Scores,
     SharedScores,
     SocialNetwork,
+    WeightedNeighbours,
     evaluate,
     load_dataset,
     sweep,
@@ -222,3 +225,24 @@ def test_a_plug_in_cannot_change_the_other_arms_of_a_sweep(vandal, tmp_path, mon
         )
         alone.run_model()
         assert rows.in_degree_gini.tolist() == pytest.approx(alone.metrics.in_degree_gini.tolist())
+
+
+class Weights(WeightedNeighbours):
+    def posting_weights(self, index):
+        return index.f
+
+
+@pytest.mark.parametrize("name", ["check", "index"])
+@pytest.mark.filterwarnings("error")
+def test_everyday_names_are_free_for_a_recommenders_own_parameters(name):
+    own = create_model("Own", __base__=Weights, **{name: (int, 3)})
+    lists = own().recommend(SocialNetwork(graph=NETWORK, steps=0).graph)
+    assert lists.filled.any()
+
+
+def test_a_half_life_of_ones_own_does_not_fade_links_unawares():
+    with pytest.raises(InputError, match="Own declares `half_life`"):
+        create_model("Own", __base__=Weights, half_life=(float, 7))
+    fading = create_model("Own", __base__=Weights, half_life=(HalfLife, "7d"))
+    with pytest.raises(InputError, match="half_life is 7d, but the links have no times"):
+        fading().recommend(SocialNetwork(graph=NETWORK, steps=0).graph)

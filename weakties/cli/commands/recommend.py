@@ -7,7 +7,7 @@ from weakties.cli import options
 
 
 def command(
-    edges: Annotated[Path, typer.Argument(help="The network: an edge list or a graph file.")],
+    edges: Annotated[Path, typer.Argument(help="An edge list, a graph file or a file of posts.")],
     out: Annotated[Path, typer.Option(metavar="FILE.csv", help="Where the lists go.")],
     recommender: Annotated[
         str, typer.Option("--recommender", "-r", help="A name, or such as bm25:b=0.2,k1=1.")
@@ -29,6 +29,7 @@ def command(
     --set takes a scenario's keys, such as data.columns.source=fan or data.users=users.csv.
     """
     from recommenders import RECOMMENDERS, RERANKERS, InputError
+    from simulator.data.inspecting import as_links_or_posts
     from simulator.data.loading import load_dataset
     from simulator.data.writing import write_csv
     from simulator.experiments.outputs import claim_file
@@ -50,7 +51,7 @@ def command(
     if not out.name.lower().removesuffix(".gz").endswith(".csv"):
         raise InputError(f"{out}: the lists are CSV, so the name must end in .csv or .csv.gz.")
     with claim_file(out, overwrite, settings.data.files().values()):
-        dataset = load_dataset(settings.seeded_data)
+        dataset = load_dataset(as_links_or_posts(settings.seeded_data))
         for note in dataset.provenance.notes:
             say(note, "dim", aside=True)
 
