@@ -16,7 +16,7 @@ from benchmarks.job import DATA, STORE, Job, Work
 from recommenders import Communities
 from simulator.data.dataset import Dataset
 from simulator.data.loading import load_dataset
-from simulator.data.writing import atomically, write_csv
+from simulator.data.writing import atomically, write_long_csv
 from simulator.model import SocialNetwork
 from simulator.setup.preparation import find_communities
 from simulator.setup.scenario_file import load_scenario
@@ -82,7 +82,7 @@ def edge_list(data: str) -> Path:
         graph = load(data).dataset.graph
         links = graph.links()
         ends = {"source": graph.labels[links.sources], "target": graph.labels[links.targets]}
-        write_csv(pd.DataFrame(ends), path)
+        write_long_csv(pd.DataFrame(ends), path)
 
     return TABLES[data].get("edges") or stored(f"{data}.csv", write)
 

@@ -8,7 +8,7 @@ from benchmarks import inputs
 from benchmarks.job import Job, Work
 from recommenders import RECOMMENDERS
 from simulator import Results, calibrate, evaluate, export, redraw, sweep
-from simulator.data.writing import write_csv
+from simulator.data.writing import write_long_csv
 from simulator.reports.evaluation_plot import save_plot
 from simulator.reports.evaluation_text import describe
 from simulator.workflows.running import store
@@ -55,7 +55,7 @@ def _sweep() -> Path:
 def _write_lists(data: str) -> Work:
     graph = inputs.load(data).dataset.graph
     lists = RECOMMENDERS.build("random").recommend(graph)
-    return lambda: write_csv(lists.to_frame(graph.labels), Path("lists.csv"))
+    return lambda: write_long_csv(lists.to_frame(graph.labels), Path("lists.csv"))
 
 
 def _show_evaluation() -> Work:

@@ -1,5 +1,6 @@
 """Writing files: whole or not at all, never over earlier ones unasked, and with text as text."""
 
+import csv
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,9 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
-from xopen import xopen
 
 from recommenders import InputError
 
@@ -54,23 +53,35 @@ def _looks_like_formula(text: pd.Series) -> pd.Series:
     return text.str.match(_FORMULA, na=False) & ~text.str.fullmatch(_NUMBER, na=False)
 
 
-def write_csv(table: pd.DataFrame, path: Path, separator: str = ",") -> None:
-    """UTF-8 with a header, packed if the name asks for it. A missing value is empty."""
-    names = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]).columns
-    text = {name: guard_formulas(table[name].astype("string")) for name in names}
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """UTF-8 with a header, compressed if the name asks for it. A missing value is empty."""
+    text = _guarded_text(table)
+    # Python 3.11.7, for one, leaves a carriage return unquoted, which splits its row.
+    has_return = any(column.str.contains("\r", regex=False).any() for column in text.values())
+    quoting = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
+    with atomically(path) as unfinished:
+        table.assign(**text).to_csv(unfinished, index=False, lineterminator="\n", quoting=quoting)
+
+
+def write_long_csv(table: pd.DataFrame, path: Path, separator: str = ",") -> None:
+    """As `write_csv`, several times as fast, for lists and links.
+
+    It is not for measures, whose spelling is released: pyarrow writes 2.0 as 2 and True as true,
+    and quotes all text or none.
+    """
+    text = _guarded_text(table)
     quoted = any(column.str.contains(rf'["{separator}\r\n]').any() for column in text.values())
     style = pa.csv.WriteOptions(
         include_header=False, delimiter=separator, quoting_style="needed" if quoted else "none"
     )
-    rows = pa.Table.from_pandas(table.assign(**text), preserve_index=False)
-    packing = "gz" if path.suffix.lower() == ".gz" else None
-    with atomically(path) as unfinished, xopen(unfinished, "wb", threads=0, format=packing) as file:
-        file.write(table.iloc[:0].to_csv(sep=separator, index=False, lineterminator="\n").encode())
-        pa.csv.write_csv(pa.table(list(map(_typed, rows.columns)), rows.column_names), file, style)
+    header = table.iloc[:0].to_csv(sep=separator, index=False, lineterminator="\n")
+    packing = "gzip" if path.suffix.lower() == ".gz" else None
+    with atomically(path) as unfinished, pa.output_stream(unfinished, packing) as file:
+        file.write(header.encode())
+        rows = pa.Table.from_pandas(table.assign(**text), preserve_index=False)
+        pa.csv.write_csv(rows, file, style)
 
 
-def _typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """pyarrow writes 2.0 as 2, so a column of such floats would be read back as integers."""
-    if pa.types.is_floating(column.type) and pc.all(pc.equal(pc.floor(column), column)).as_py():
-        return pc.replace_substring_regex(column.cast(pa.string()), r"^(-?\d+)$", r"\1.0")
-    return column
+def _guarded_text(table: pd.DataFrame) -> dict[str, pd.Series]:
+    text = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
+    return {name: guard_formulas(text[name].astype("string")) for name in text}

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from simulator.data.writing import write_csv
+from simulator.data.writing import write_csv, write_long_csv
 from simulator.experiments import replacing, results
 from simulator.experiments.journal import Journal
 from simulator.experiments.locking import writing_report
@@ -93,7 +93,8 @@ def store(
     manifest["files"] = sorted([results.MANIFEST, results.REPORT, *tables])
     with writing_report(folder):
         for file, table in tables.items():
-            write_csv(table.iloc[: table["step"].searchsorted(finished, "right")], folder / file)
+            write = write_long_csv if file in (results.LINKS, results.USER_CHANGES) else write_csv
+            write(table.iloc[: table["step"].searchsorted(finished, "right")], folder / file)
         results.write_manifest(manifest, folder)
         stored = Results(folder, manifest)
         write_run_report(stored)

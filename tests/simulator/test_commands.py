@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from recommenders import RECOMMENDERS, Graph, InputError
 from simulator import Results, SocialNetwork, UserAgent, export, run, sweep
-from simulator.data.writing import write_csv
+from simulator.data.writing import write_csv, write_long_csv
 from simulator.experiments.results import versions
 from simulator.experiments.sweep.pool import ThisProcess
 from simulator.history import STRINGS
@@ -191,12 +191,14 @@ def test_users_text_stays_text(weakties):
 
 
 @given(st.lists(st.text("a1 ,\"\n\r'=-é", min_size=1, max_size=3), max_size=4))
-def test_a_table_reads_back_as_it_was(tmp_path, ids):
+def test_links_are_stored_as_any_other_table(tmp_path, ids):
     text = pd.Series(ids, dtype=STRINGS)
     links = pd.DataFrame({"step": text.index, "source": text, "target": text, "origin": text})
-    links = links.assign(whole=2.0, large=1e22, share=text.index / 8, flag=True)
-    write_csv(links, tmp_path / "links.csv")
+    write_long_csv(links, tmp_path / "links.csv")
     pd.testing.assert_frame_equal(Results(tmp_path, {}).links, links, check_dtype=bool(ids))
+    write_csv(links, tmp_path / "usual.csv")
+    if not re.search(r'[,"\n\r]', "".join(ids)):
+        assert (tmp_path / "links.csv").read_bytes() == (tmp_path / "usual.csv").read_bytes()
 
 
 def test_results_of_a_later_format_are_refused(tmp_path):
@@ -239,7 +241,7 @@ def test_a_class_plugs_in_by_import_path_or_entry_point(weakties, name):
     Path("mine-1.dist-info/entry_points.txt").write_text(points)
     Path("edges.txt").write_text("a b\nc b\nd e\n")
     weakties("recommend", "edges.txt", "-r", f"{name}:sign=2", "-k", 1, "--out", "lists.csv")
-    assert "d,b,1,4.0\n" in Path("lists.csv").read_text()
+    assert "d,b,1,4\n" in Path("lists.csv").read_text()
     assert weakties("run", *SMALL, "--set", f"recommender.name={name}").status == 0
     assert Results.open("outputs/quickstart").scenario.recommender.sign == -1
     assert "fewest followers" in weakties("list").out

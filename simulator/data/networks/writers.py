@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from recommenders import InputError
-from simulator.data.writing import atomically, write_csv
+from simulator.data.writing import atomically, write_long_csv
 
 ENDINGS = (".gexf", ".graphml", ".csv", ".tsv", ".txt", ".parquet")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -64,7 +64,7 @@ def write_network(timeline: Timeline, path: Path) -> None:
             file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
             file.writelines((_gexf if ending == ".gexf" else _graphml)(timeline))
     else:
-        write_csv(_edge_list(timeline), path, "," if ending == ".csv" else "\t")
+        write_long_csv(_edge_list(timeline), path, "," if ending == ".csv" else "\t")
 
 
 def _edge_list(timeline: Timeline) -> pd.DataFrame:

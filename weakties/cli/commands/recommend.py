@@ -31,7 +31,7 @@ def command(
     from recommenders import RECOMMENDERS, RERANKERS, InputError
     from simulator.data.inspecting import as_links_or_posts
     from simulator.data.loading import load_dataset
-    from simulator.data.writing import write_csv
+    from simulator.data.writing import write_long_csv
     from simulator.experiments.outputs import claim_file
     from simulator.setup.preparation import find_communities
     from simulator.setup.scenario_file import load_scenario, parse_assignments
@@ -65,5 +65,5 @@ def command(
             communities=find_communities(settings, dataset) if is_reranked else None,
         )
         table = lists.to_frame(dataset.graph.labels)
-        write_csv(table, out)
+        write_long_csv(table, out)
     say(f"Wrote {len(table):,} recommendations for {lists.filled[:, 0].sum():,} users to {out}")
