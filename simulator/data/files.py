@@ -118,8 +118,10 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         try:
             # Given no name, xopen goes by the content. Browsers unpack files, and keep the `.gz`.
             nameless = io.BufferedReader(io.FileIO(file.fileno(), closefd=False))
-            stream = stack.enter_context(xopen(nameless, "rb", threads=0))
-            yield stack.enter_context(_member(stream, path))
+            # It would take a first user like BZhang for bzip2.
+            is_text = re.match(rb"BZh(?!\d1AY)", nameless.peek())
+            stream = nameless if is_text else xopen(nameless, "rb", threads=0)
+            yield stack.enter_context(_member(stack.enter_context(stream), path))
         except (InputError, MemoryError):
             raise
         except Exception as error:

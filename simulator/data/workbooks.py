@@ -18,7 +18,9 @@ def sheet_as_text(path: Path, content: bytes) -> bytes:
             name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
         }
     except CalamineError as error:
-        raise InputError(f"{path} is no workbook, or a damaged one ({error}).") from None
+        raise InputError(
+            f"{path} is no workbook, a damaged one, or packed twice ({error})."
+        ) from None
     names = [name for name, sheet in sheets.items() if sheet.height]
     names = [name for name in names if sheets[name].width > 1] or names
     names = [name for name in names if name.casefold() == "edges"] or names

@@ -167,6 +167,8 @@ MOMENT = utc(2024, 1, 31, 14, 5)
         "January 31st, 2024 2:05pm",
         "Wed, 31 Jan 2024 09:05:00 -0500",
         "Wed Jan 31 14:05:00 +0000 2024",
+        "Weds 31 Jan 2024 14:05",
+        "Wednesday, January 31, 2024 2:05 PM",
         "1706709900",
         "1706709900000",
         "1706709900000000",
@@ -295,10 +297,16 @@ def test_the_content_says_how_a_file_is_packed_and_not_the_name(tmp_path, name, 
     assert pairs(read(tmp_path, name, pack(b"source,target\na,b\n"))) == [("a", "b")]
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress])
+@pytest.mark.parametrize("user", ["BZhang", "BZh1", "PK", "PAR1"])
+def test_a_first_user_is_no_mark_of_a_format(tmp_path, user, pack):
+    assert pairs(read(tmp_path, "links", pack(f"{user},li\n".encode()))) == [(user, "li")]
+
+
 def test_files_that_are_not_one_table(tmp_path):
     with pytest.raises(InputError, match=r"holds 2 data files \(a.csv, b.csv\)"):
         read(tmp_path, "two.zip", zipped({"a.csv": "1,2", "b.csv": "2,3"}))
-    with pytest.raises(InputError, match="no workbook, or a damaged one"):
+    with pytest.raises(InputError, match="no workbook, a damaged one"):
         read(tmp_path, "book.xlsx", zipped({"[Content_Types].xml": "", "xl/a.xml": ""}))
     with pytest.raises(InputError, match="cut short"):
         read(tmp_path, "l.parquet", pd.DataFrame({"source": [1], "target": [2]}).to_parquet()[:-20])
@@ -510,8 +518,14 @@ def test_a_column_says_which_links_have_a_direction(tmp_path, column, one_way, b
     for content in (frame.to_csv(), frame.to_json(orient="records", lines=True)):
         assert pairs(read(tmp_path, "links", content)) == [("a", "b"), ("b", "a"), ("b", "c")]
     assert not read(tmp_path, "links", frame[:1].to_csv()).directed
-    with pytest.raises(InputError, match=r"line 3: .* 'perhaps' is neither"):
-        read(tmp_path, "links", frame.assign(**{column: [both_ways, "perhaps"]}).to_csv())
+    unclear = frame.assign(**{column: [both_ways, "follows"]}).to_csv()
+    if "directed" in column.lower():
+        with pytest.raises(InputError, match=r"line 3: .* 'follows' is neither.* rename"):
+            read(tmp_path, "links", unclear)
+    else:
+        population = read(tmp_path, "links", unclear)
+        assert pairs(population) == [("a", "b"), ("b", "c")]
+        assert f"'{column}' has other words" in notes(population)
 
 
 def test_directions_as_booleans():

@@ -109,14 +109,14 @@ def test_pajek_sections(tmp_path, body):
         ("<graphml><graph/>\n<graph/></graphml>", "holds 2 graphs"),
         ("<graphml><graph/></graphml>", "no links"),
         ("<html></html>", "root <html>. Only GraphML and GEXF"),
-        ("graph [\nnode [ id 1 ]\nedge [ source", "the GML is cut short"),
+        ("graph [\nnode [ id 1 ]\nedge [ source", "line 3: the file is cut short"),
         (
             "graph [\nnode [ id 1 ]\nedge [ source 1 target 1 weight -1 ] ]",
-            "at 1 → 1: the weight '-1'",
+            "line 3: the weight '-1'",
         ),
-        ("graph [ # a [\nnode # b\n[ id 1 ]\nedge [ source ]\n]", "the GML .* not valid"),
-        ('graph [ label "a\nb"\n"c" 1 ]', r'"c". at \(3, 1\)'),
-        ("graph [ ]\n]\n", r"']' at \(2, 1\)"),
+        ("graph [ # a [\nnode # b\n[ id 1 ]\nedge [ source ]\n]", "line 4: source is out of place"),
+        ('graph [ label "a\nb"\n"c" 1 ]', 'line 3: "c" is out of place'),
+        ("graph [ ]\n]\n", "line 2: ] is out of place"),
         ("nodedef>name\na\nedgedef>node1,node2\na,b", "line 4: the target 'b' is not one"),
         ("nodedef>name,label\na,Lee, Ann", "line 2: .* too many cells"),
         ("<graphml><graph>\n<hyperedge/></graph></graphml>", "a hyperedge"),
@@ -148,6 +148,20 @@ def test_gml_keeps_repeated_edges_exponents_and_each_edges_direction(tmp_path):
 def test_an_arc_keeps_its_ends_in_an_undirected_gml_file(tmp_path, opening):
     text = opening + " node [ id 1 ] node [ id 2 ] edge [ source 2 target 1 directed 1 ] ]"
     assert pairs(read(tmp_path, "g", text)) == [("2", "1")]
+
+
+@given(
+    st.text(st.sampled_from("aé漢 #()[]\n\x85\u2028"), max_size=4).map("x{}x".format)
+    | st.sampled_from(["()", "[]"]),
+    st.sampled_from(["user.name", "my-key", "größe", "_id", "_label", "key", "self", "2020"]),
+    st.sampled_from(["0", '"x"', "[ y 1 ]", "[ y " * 2000 + "1" + " ]" * 2000]),
+    st.sampled_from([str.lower, str.title]),
+)
+def test_gml_takes_any_label_and_any_other_key(tmp_path_factory, label, key, value, case):
+    node, edge, more = case("node"), case("edge"), f"{key} {value} {key} {value}"
+    text = f'graph [ directed 1 {node} [ id 1 label "{label}" {more} ] {node} [ id 2 label "b" ]'
+    text += f" {edge} [ source 1 target 2 {more} ]" * 2 + " ]"
+    assert pairs(read(tmp_path_factory.getbasetemp(), "g", text)) == [(label, "b")] * 2
 
 
 EVENTS = st.lists(

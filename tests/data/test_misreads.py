@@ -48,6 +48,7 @@ def saved(folder, **tables):
         ("posts", "id,user,text,retweeted\n1,ida,hi,\n2,jon,hi,ida\n", "repost_of_user"),
         ("posts", "id,user,text,share_of\n1,ida,hi,\n2,jon,hi,1\n", "repost_of"),
         ("posts", "id,user,text,shared_post_id\n1,ida,hi,\n2,jon,hi,1\n", "repost_of"),
+        ("posts", "user,text,retweet\nida,hi,1\njon,RT @ida: hi,1\nkai,@ida,0\n", "is_repost"),
         ("posts", "user,tweet,content\nida,@jon,@kai\n", "text"),
         ("posts", "user,text,rt_from_user\nida,hi,jon\n", "repost_of_user"),
         ("posts", "id,user,text,parent_retweet_id\n1,ida,hi,\n2,jon,hi,1\n", "repost_of"),
@@ -136,6 +137,43 @@ def test_a_column_that_only_looks_like_a_flag_hides_no_repost(more):
     frame = pd.DataFrame({"post_id": [1, 2], "user": ["ida", "jon"], "repost_of": [None, 1]})
     population = load_population(DataSettings(), posts=frame.assign(**more))
     assert originals(population) == [("ida", "", "jon")]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"retweet": [1, 0, 0]},
+        {"rt": [1, 0, 1]},
+        {"type": ["photo", "link", "share"]},
+        {"action": ["post", "post", "forward"]},
+    ],
+)
+@pytest.mark.parametrize(
+    "said",
+    [
+        {"repost_of": [None, 1, None]},
+        {"repost_of_user": ["NA", "ida", "NA"]},
+        {"text": ["#a", "RT @ida: #a", "#b"]},
+    ],
+)
+def test_a_count_or_a_kind_of_post_drops_no_post(more, said):
+    rows = {"post_id": [1, 2, 3], "user": ["ida", "jon", "kai"], "hashtags": ["a", "a", "b"]}
+    population = load_population(DataSettings(), posts=pd.DataFrame(rows | said | more))
+    assert originals(population) == [("ida", "a", "jon"), ("kai", "b", "")]
+    assert "marks other rows than the reposts" in notes(population)
+
+
+def test_the_parents_of_replies_do_not_hide_that_reposts_are_lost(tmp_path):
+    text = "id,user,text,parent_id,retweet\n1,ida,hi,,0\n2,jon,hi,,1\n3,kai,@ida,1,0\n"
+    with pytest.raises(InputError, match="reposts of an unknown post and author"):
+        posts(tmp_path, text)
+
+
+@pytest.mark.parametrize("nobody", ["unknown", "None", "[deleted]"])
+def test_accounts_without_a_handle_leave_the_others_paired(tmp_path, nobody):
+    rows = [f"{n},{f'p{n}' if n < 100 else nobody},@p{(n + 1) % 100}" for n in range(120)]
+    population = posts(tmp_path, "\n".join(["user_id,username,text", *rows]))
+    assert pairs(population) == sorted((str(n), str((n + 1) % 100)) for n in range(120))
 
 
 def test_the_user_says_which_column_marks_reposts(tmp_path):

@@ -52,6 +52,8 @@ def test_an_adjacency_matrix(tmp_path_factory, weights, names, style, is_shuffle
 @pytest.mark.parametrize(
     "text",
     [
+        "1,2,3\n0,1,0\n0,0,1\n0,0,0\n",
+        '"1","2","3"\n0,1,0\n0,0,1\n0,0,0\n',
         '"","V1","V2","V3"\n"1",0,1,0\n"2",0,0,1\n"3",0,0,0\n',
         "X1 X2 X3\n1 FALSE TRUE FALSE\n2 FALSE FALSE TRUE\n3 FALSE FALSE FALSE\n",
     ],
@@ -278,8 +280,6 @@ def test_sorted_users_with_weights_are_not_taken_for_times(tmp_path, first_id, s
         ("%%MatrixMarket matrix array real general\n2 2\n0\n1\n1\n0\n", "dense.*not read"),
         ("0 1 1\n1 0 1\n1 1 0\n", "matrix without names"),
         ("0.0,1.0,1.0,0.0\n1.0,0.0,1.0,0.0\n1.0,1.0,0.0,1.0\n0,0,1,0\n", "matrix without names"),
-        ("1,2,3\n0,1,0\n0,0,1\n0,0,0\n", "matrix without names"),
-        ("a,b,c\n0,1,0\n0,0,1\n0,0,0\n", "matrix without names"),
         ("kim lu mo\nlu mo kim\n", "adjacency list"),
         ("5 6 7 8\n6 7\n7 8 5\n8\n", "adjacency list"),
         ("kim,lu\nlu,mo,nia,kim\nmo,kim,lu\n", "adjacency list"),

@@ -205,10 +205,15 @@ def _mutual(table: Table) -> Array:
     for column, one_way, both_ways in _DIRECTIONS:
         words = read_ids(table, column)
         directed, mutual = words.matching(one_way), words.matching(both_ways)
-        # `type` may as well be that of an interaction.
-        if (directed | mutual).any() or (column.endswith("directed") and len(words.names)):
-            unclear = (words.codes >= 0) & ~directed & ~mutual
-            table.refuse(unclear, column, "is neither Directed nor Undirected.")
+        unclear = (words.codes >= 0) & ~directed & ~mutual
+        # These may as well say what kind of interaction or friendship a link is.
+        if column in ("type", "direction") and not (directed | mutual).any():
+            continue
+        if column == "direction" and unclear.any():
+            table.note(f"'{table.names[column]}' has other words than Directed, and is not used.")
+        elif len(words.names):
+            cause = "is neither Directed nor Undirected. To skip the column, rename it."
+            table.refuse(unclear, column, cause)
             return mutual
     said = r"% *sym\b|[#%] *undirected\b|%+ *MatrixMarket.*\ssymmetric"
     return np.array(any(re.match(said, line, re.IGNORECASE) for line in table.comments))

@@ -1,10 +1,11 @@
 """GraphML, GEXF, GML, Pajek and GDF: each becomes a list of nodes and a list of edges.
 
-NetworkX parses GML. Its other readers lose data without a word: GEXF's intervals and moments,
-GraphML's edges of one id, and in Pajek the lists of arcs, the edges among arcs and the vertices of
-one label.
+NetworkX's readers lose data without a word: GEXF's intervals and moments, GraphML's edges of one
+id, and in Pajek the lists of arcs, the edges among arcs and the vertices of one label. In GML they
+read 1e-05 as 1, and refuse repeated edges, `NaN`, and keys like `_pos` or `user.name`.
 """
 
+import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -19,7 +20,10 @@ MOST_VERTICES = 10_000_000
 
 _GEXF_TIMES = ("start", "startopen", "end", "endopen", "timestamp", "timestamps", "intervals")
 _NO_ATTRIBUTES = {"id", "source", "target", "type", *_GEXF_TIMES}
-_GML_PAIR = re.compile(r'#.*|_*(\w[^\s\[\]"]*+)\s++("[^"]*"|[^\s\[\]"#]+)')
+# A key with its value, or else a comment, a closing bracket or something stray.
+_GML_ENTRY = re.compile(
+    r'\s*+(?:([^\s\[\]"#][^\s\[\]"]*+)\s*+(?:#.*\s*)*+("[^"]*"?|\[|[^\s\[\]"]+)|#.*|(\]|\S+))'
+)
 _GDF_CELL = re.compile(r"""\s*(?:"(.*?)"|'(.*?)'|([^,]*?))\s*,""")
 
 
@@ -42,12 +46,6 @@ class GraphFile:
     labelled: bool = False
     """Whether the format's ids are only for its own use, and labels name the nodes."""
     last_time: str = ""
-
-
-def records_of(graph: Any) -> tuple[list[Record], list[Record]]:
-    """A NetworkX graph's nodes and edges."""
-    nodes = [Record((node,), values) for node, values in graph.nodes(data=True)]
-    return nodes, [Record((u, v), values) for u, v, values in graph.edges(data=True)]
 
 
 def read_xml(file: DataFile) -> GraphFile:
@@ -114,25 +112,37 @@ def _timeset(times: dict[str, str]) -> str:
 
 
 def read_gml(file: DataFile) -> GraphFile:
-    import networkx as nx
+    text, read = file.data.decode().rstrip(), GraphFile(labelled=True)
+    blocks: list[tuple[str, int, dict[str, Any]]] = [("", 1, {})]
+    line, counted = 1, 0
+    for entry in _GML_ENTRY.finditer(text):
+        key, value, mark = entry.groups()
+        if value == "[":
+            line, counted = line + text.count("\n", counted, entry.end()), entry.end()
+            blocks.append((key.lower(), line, {}))
+        elif value:
+            blocks[-1][2][key] = _unescaped(value.strip('"')) if value[0] == '"' else value
+        elif mark == "]" and len(blocks) > 1:
+            kind, first_line, values = blocks.pop()
+            if len(blocks) == 2 and kind == "node":
+                read.nodes.append(Record((values.pop("id", None),), values, first_line))
+            elif len(blocks) == 2 and kind == "edge":
+                ends = values.pop("source", None), values.pop("target", None)
+                read.edges.append(Record(ends, values, first_line))
+            elif len(blocks) == 1 and kind == "graph":
+                read.directed = values.get("directed", "0")
+        elif mark and (entry.end() < len(text) or len(blocks) == 1):
+            line += text.count("\n", counted, entry.end())
+            raise fault_at(file.path, line, f"{mark[:40]} is out of place in GML.")
+    if len(blocks) > 1:
+        line += text.count("\n", counted)
+        raise fault_at(file.path, line, f"the file is cut short, inside `{blocks[-1][0]} [`.")
+    return read
 
-    # As a directed multigraph, it keeps repeated edges and the order of their ends.
-    text = _GML_PAIR.sub(_as_gml_text, file.data.decode())
-    text = re.sub(r"(?im)^\s*graph(\s*)\[", r"graph\1[ multigraph 1 directed 1 ", text, count=1)
-    try:
-        graph = nx.parse_gml(text, label=None)
-    except (nx.NetworkXError, AttributeError, TypeError) as error:
-        raise InputError(f"{file.path}: the GML is cut short or not valid ({error}).") from None
-    return GraphFile(*records_of(graph), graph.graph.get("is_directed", "0"), labelled=True)
 
-
-def _as_gml_text(pair: re.Match[str]) -> str:
-    """Every value in quotes. NetworkX would read 1e-05 as 1, and refuse `NaN` and `_pos`."""
-    key, value = pair.groups()
-    if not key:
-        return ""
-    value, breaks = value.strip('"').replace("\n", " "), "\n" * pair[0].count("\n")
-    return f'{"is_directed" if key == "directed" else key} "{value}"{breaks}'
+def _unescaped(text: str) -> str:
+    """Only whole entities: `&copy=1` in an address is not one."""
+    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
 
 
 def _lines(file: DataFile, comment: str) -> Iterator[tuple[int, str]]:

@@ -99,11 +99,10 @@ def _cells(file: DataFile) -> tuple[Table, pd.DataFrame]:
         header = ["", *header]
     corner, cells = header[0], cells.reindex(columns=range(len(header)), fill_value="")
     # Where the first column holds weights and not names, its zeros run down the diagonal.
-    lacks_column = corner and len(cells) == len(header) > 2 and _are_zero(np.diag(cells))
+    if corner and len(cells) == len(header) > 2 and _are_zero(np.diag(cells)):
+        return table, cells.set_axis(header).set_axis(header, axis=1)
     is_number = re.fullmatch(_NUMBER, corner)
-    if lacks_column or (
-        is_number and len(cells) == len(header) - 1 > 1 and _are_zero([corner, *np.diag(cells, 1)])
-    ):
+    if is_number and len(cells) == len(header) - 1 > 1 and _are_zero([corner, *np.diag(cells, 1)]):
         raise InputError(
             f"{file.path} looks like an adjacency matrix without names. Give it a first row and a "
             "first column that name the users."

@@ -13,7 +13,7 @@ from recommenders.kernels.compiled import Array
 from simulator.data.files import DataFile
 from simulator.data.networks import graph_formats
 from simulator.data.networks.edges import TWO_MODE, Network, network_of
-from simulator.data.networks.graph_formats import GraphFile, Record, records_of
+from simulator.data.networks.graph_formats import GraphFile, Record
 from simulator.data.networks.matrices import read_matrix
 from simulator.data.settings import DataSettings
 from simulator.data.tabular.cells import tidied
@@ -86,7 +86,9 @@ def _own_nodes(nodes: list[Any], name: str) -> Ids:
 
 
 def _from_networkx(graph: Any, name: str, settings: DataSettings) -> Network:
-    (nodes, edges), ids = records_of(graph), _own_nodes(list(graph), name)
+    nodes = [Record((node,), values) for node, values in graph.nodes(data=True)]
+    edges = [Record((u, v), values) for u, v, values in graph.edges(data=True)]
+    ids = _own_nodes(list(graph), name)
     table = _table(edges, name, Schema("links", _LINK_ATTRIBUTES), settings)
     return replace(
         network_of(table, settings, [ids[end] for end in _ends(nodes, edges, table)]),

@@ -2,13 +2,17 @@
 
 import re
 
+import numpy as np
 import pyarrow as pa
 
 from recommenders.kernels.compiled import Array
-from simulator.data.tabular.cells import FALSE, NOTHING, TRUE, among
+from simulator.data.tabular.cells import FALSE, NOTHING, TRUE, among, matches
 from simulator.data.tabular.ids import Ids, read_ids
-from simulator.data.tabular.table import Table
+from simulator.data.tabular.table import TEXT, Table
 
+RETWEET = r"^(?:RT|rt) (?P<handle>@(?:[\w+/]{27,}=*|[\pL\w]+(?:[-.][\pL\w]+)*))"
+"""A handle may have been hashed."""
+_REFERENCES = {"repost_of", "repost_of_user", "repost_of_handle", "parent"}
 _REPOST = "rt|(re-?(tweet|post|blogg?|shar|toot)|shar|boost|forward)(e|ed)?"
 _OF_A_REPOST = (
     r"(?i)(retweet|repost|reblog|share|original|referenced|(\b|_)rt(?![a-z]))"
@@ -30,6 +34,10 @@ def repost_flags(table: Table) -> tuple[Array, Array]:
             yes = flags.matching(TRUE) & (is_told or name.lower() != "retweeted")
         elif not yes.any():
             _refuse_references(table, flags)
+    # A 1 may be a count, and `share` a kind of post beside `photo`.
+    is_vague = not (is_told or table.layout.name or re.match("(?i)is", name))
+    if is_vague and yes.any() and flags.matching("1|(shar|boost|forward).*")[yes].all():
+        yes &= _is_borne_out(table, yes)
     if "parent" in columns and "repost_of" not in columns.keys() | table.mapped:
         if yes.any():
             columns["repost_of"] = pa.chunked_array(
@@ -40,6 +48,25 @@ def repost_flags(table: Table) -> tuple[Array, Array]:
     if yes.any():
         return yes, is_given & ~yes
     return yes, flags.matching("quote.*|repl.*" + f"|{FALSE}" * bool(table.layout.name))
+
+
+def _is_borne_out(table: Table, marked: Array) -> bool:
+    """Whether the marked rows are those that say what they repost, if any do."""
+    refers = np.zeros(len(table), bool)
+    for role in table.columns.keys() & _REFERENCES:
+        cells = read_ids(table, role)
+        is_given = cells.flagged(~among(cells.names, [*NOTHING, "0", "-1"]))
+        # Replies have parents too.
+        refers |= is_given & (marked | (role != "parent"))
+    if "text" in table.columns:
+        refers |= matches(table.columns["text"].cast(TEXT), RETWEET)
+    if not refers.any() or refers[marked].mean() > 0.5:
+        return True
+    name = table.names["is_repost"]
+    if marked[refers].all():
+        raise table.doubt(f"'{name}' may mark the reposts, or count them.", "is_repost", [name, ""])
+    table.note(f"'{name}' marks other rows than the reposts, and is not used.")
+    return False
 
 
 def _refuse_references(table: Table, cells: Ids) -> None:

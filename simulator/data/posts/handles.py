@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -37,17 +38,20 @@ def pairs_in(table: Table) -> set[tuple[str, str]]:
             both = pa.table({role: read_ids(table, role).texts() for role in (handle, user)})
             both = both.drop_null().group_by(both.column_names).aggregate([])
             names = both[handle]
-            are_handles = not _are_shared(names, table) and 5 * matches(names, " ").sum() <= len(
-                names
-            )
+            are_spaced = 5 * matches(names, " ").sum() > len(names)
+            are_handles = not (are_spaced or _are_shared(names, table))
             if are_handles and (kind_of(names), handle) != ("ids", "user"):
                 pairs.update(zip(names.to_pylist(), both[user].to_pylist(), strict=True))
     return {pair for pair in pairs if pair[1] not in NOTHING}
 
 
 def _are_shared(names: pa.ChunkedArray, table: Table) -> bool:
-    """Whether many of these accounts' names repeat. A handle seldom changes hands."""
-    return not table.layout.name and len(pc.unique(names)) < 0.97 * len(names)
+    """Whether many of these accounts' names repeat. A handle seldom changes hands.
+
+    One word like `unknown` may stand for any number of them.
+    """
+    counts = np.asarray(pc.value_counts(names).field("counts"))
+    return not table.layout.name and (counts > 1).sum() > 0.02 * len(counts)
 
 
 class Handles:

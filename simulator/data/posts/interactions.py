@@ -11,8 +11,9 @@ import scipy.sparse as sp
 from recommenders import Links
 from recommenders.kernels.compiled import Array
 from recommenders.posts import Corpus, Reposts, incidence
+from simulator.data.posts.flags import RETWEET
 from simulator.data.posts.reposts import Lineage, signatures, trace
-from simulator.data.posts.rows import PAIR_THEM, RETWEET, Posts
+from simulator.data.posts.rows import PAIR_THEM, Posts
 from simulator.data.tabular.cells import where
 from simulator.data.tabular.ids import as_index, number_together
 from simulator.data.tabular.table import TEXT

@@ -11,7 +11,8 @@ import scipy.sparse as sp
 from recommenders import InputError
 from recommenders.kernels.compiled import Array
 from recommenders.posts import incidence
-from simulator.data.posts.rows import RETWEET, Posts
+from simulator.data.posts.flags import RETWEET
+from simulator.data.posts.rows import Posts
 from simulator.data.tabular.cells import matches, where
 from simulator.data.tabular.schemas import listed
 from simulator.data.tabular.table import TEXT

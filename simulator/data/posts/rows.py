@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from recommenders import InputError
 from recommenders.kernels.compiled import Array, side_by_side
-from simulator.data.posts.flags import refuse_unread_reposts, repost_flags
+from simulator.data.posts.flags import RETWEET, refuse_unread_reposts, repost_flags
 from simulator.data.posts.handles import Handles, pairs_in
 from simulator.data.posts.items import (
     Items,
@@ -31,8 +31,6 @@ from simulator.data.tabular.sources import read_table
 from simulator.data.tabular.table import TEXT, Table
 from simulator.data.tabular.times import read_times
 
-RETWEET = r"^(?:RT|rt) (?P<handle>@(?:[\w+/]{27,}=*|[\pL\w]+(?:[-.][\pL\w]+)*))"
-"""A handle may have been hashed."""
 PAIR_THEM = "Give a table of `user` and `handle` as data.users"
 _BYTES = r"""^b('([^'\\]|\\.)*'|"([^"\\]|\\.)*")$|^b['"]RT @"""
 """What scripts for Python 2 make of a text when they run on Python 3."""

@@ -28,6 +28,7 @@ _ZONES = {"pst": -8, "pdt": -7, "est": -5, "edt": -4, "cet": 1, "cest": 2}
 """Hours from UTC. Other names, like CST and IST, each stand for several zones."""
 _REWRITES = {rf"\b{zone}\b": f"{hours:+03}00" for zone, hours in _ZONES.items()}
 _REWRITES |= {r"(:\d[\d.]+ ?[-+]\d\d)$": r"\1:00", r"\bsept\b": "sep"}
+_REWRITES |= {r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[,. ]*": ""}
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _FIELDS = {
     r"\d\d?:\d\d": "%H:%M",
@@ -35,8 +36,6 @@ _FIELDS = {
     r"(?<=%S)\.\d+": ".%f",
     r"%H(\S+ ?)[ap]m": r"%I\1%p",
     r"(%[MSfp] ?(utc|gmt)?)[-+]\d\d:?\d\d": r"\1%z",
-    r"^[a-z]+day": "%A",
-    r"^(mon|tue|wed|thu|fri|sat|sun)": "%a",
     rf"{_MONTH}\b": "%b",
     rf"{_MONTH}[a-z]+": "%B",
     r"\d{4}": "%Y",
