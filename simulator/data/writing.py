@@ -2,9 +2,10 @@
 
 import csv
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -56,11 +57,16 @@ def _looks_like_formula(text: pd.Series) -> pd.Series:
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """UTF-8 with a header, compressed if the name asks for it. A missing value is empty."""
     text = _guarded_text(table)
-    # Python 3.11.7, for one, leaves a carriage return unquoted, which splits its row.
-    has_return = any(column.str.contains("\r", regex=False).any() for column in text.values())
-    quoting = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
     with atomically(path) as unfinished:
-        table.assign(**text).to_csv(unfinished, index=False, lineterminator="\n", quoting=quoting)
+        table.assign(**text).to_csv(unfinished, **csv_style(text.values()))
+
+
+def csv_style(text: Iterable[pd.Series]) -> dict[str, Any]:
+    """The arguments of `to_csv` for a table with these columns of text."""
+    # Python 3.11.7, for one, leaves a carriage return unquoted, which splits its row.
+    has_return = any(column.str.contains("\r", regex=False).any() for column in text)
+    quoting = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
+    return {"index": False, "lineterminator": "\n", "quoting": quoting}
 
 
 def write_long_csv(table: pd.DataFrame, path: Path, separator: str = ",") -> None:

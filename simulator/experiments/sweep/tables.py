@@ -10,7 +10,7 @@ import pandas as pd
 
 from recommenders import InputError
 from recommenders.evaluation.frontier import Frontier
-from simulator.data.writing import atomically, guard_formulas, write_csv
+from simulator.data.writing import atomically, csv_style, guard_formulas, write_csv
 from simulator.experiments.frontier_files import write_frontier
 from simulator.experiments.results import (
     BESIDE_RANDOM,
@@ -207,4 +207,4 @@ def _write_user_metrics(folder: Path, sweep: dict[str, Any], done: set[str]) -> 
             table = pd.read_csv(file, dtype="str", keep_default_na=False)
             cells = guard_formulas(pd.Series(labels, dtype=object).astype("string"))
             table = table.assign(**cells)[[*labels, *table]]
-            table.to_csv(unfinished, mode="a", header=not index, index=False, lineterminator="\n")
+            table.to_csv(unfinished, mode="a", header=not index, **csv_style([table["user"]]))
