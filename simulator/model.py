@@ -201,7 +201,9 @@ class SocialNetwork(UserModel):
             return
         self.admit_those_due()
         publishing, reposting = decisions.ask(self, "publish"), decisions.ask(self, "repost")
-        new = self.post_store.take_drafts(self.graph.user_count, self.user_rows.has_left)
+        new = self.post_store.take_drafts(
+            self.graph.user_count, self.user_rows.has_left, self._time_of_step
+        )
         corpus, due = self.corpus, self.post_store.due(self.steps)
         if corpus is None or due is None:
             self.advance(None)

@@ -189,7 +189,7 @@ class ModelState(mesa.Model):
                 for origin, links in proposed.items()
             }
         added = self.history.note_new(self._step_of_changes, self.graph, proposed)
-        self.graph = self.graph.with_links(added, self._clock.after(max(self.steps - 1, 0)))
+        self.graph = self.graph.with_links(added, self._time_of_step)
         if not self.user_rows.present.all():
             self._admit(np.union1d(added.sources, added.targets))
         return added
@@ -252,6 +252,10 @@ class ModelState(mesa.Model):
             self._settle_links()
             self.graph = self._snapshot(self.graph, before)
         self.is_unsettled = not with_links
+
+    @property
+    def _time_of_step(self) -> float:
+        return self._clock.after(max(self.steps - 1, 0))
 
     @property
     def _step_of_changes(self) -> int:

@@ -13,6 +13,7 @@ from recommenders.kernels.compiled import Array
 from recommenders.posts import PostsSoFar, incidence
 from simulator.data.dataset import Dataset
 from simulator.data.hashtags import as_hashtags
+from simulator.data.tabular.times import on_one_clock
 from simulator.diffusion.schedule import Publication, Reposted, Schedule
 from simulator.state.cache import Cache
 
@@ -36,6 +37,10 @@ class Posts:
         self._drafts: list[Draft] = []
         self._serial, self._cache = 0, Cache()
         self._until, self._known = dataset.posts_until, dataset.known_posts
+        # Under `replay` the real posts' present stands still, and only the links' clock moves.
+        start = np.array([dataset.graph.now]) if dataset.graph.has_times else None
+        times = self.corpus.times if self.corpus else None
+        self._ages_by_links = schedule.bounds is None and on_one_clock(start, times)
 
     def write(self, author: int, hashtags: str | Iterable[str], text: str | None) -> str:
         """A post that goes out when posts next spread. Returns its id."""
@@ -70,13 +75,18 @@ class Posts:
         make = partial(Reposted.of, self.corpus, due.written, until)
         return replace(due, known_by_reposting=self._cache.get(Reposted, inputs, make))
 
-    def take_drafts(self, user_count: int, has_left: Array) -> Array:
-        """Add to the corpus what agents have written, and return those posts' indices."""
+    def take_drafts(self, user_count: int, has_left: Array, now: float) -> Array:
+        """Add to the corpus what agents have written, and return those posts' indices.
+
+        `now` is the step's time on the links' clock.
+        """
         drafts, self._drafts = [d for d in self._drafts if not has_left[d.author]], []
         if not drafts:
             return np.empty(0, int)
         corpus = Corpus.empty(user_count) if self.corpus is None else self.corpus
-        self.corpus = _extended(corpus, drafts, self._until)
+        self.corpus = _extended(
+            corpus, drafts, self._until, now if self._ages_by_links else -np.inf
+        )
         self._known = np.pad(self._known, (0, len(drafts)))
         return np.arange(len(corpus), len(self.corpus))
 
@@ -114,7 +124,7 @@ class Posts:
         self.so_far = PostsSoFar(self.corpus, self._known, self._until, self._concealed)
 
 
-def _extended(corpus: Corpus, drafts: list[Draft], time: float) -> Corpus:
+def _extended(corpus: Corpus, drafts: list[Draft], until: float, now: float) -> Corpus:
     """New posts and new hashtags come last, so that no index changes."""
     ids, authors, tags, texts = zip(*drafts, strict=True)
     used = pd.Index([tag for own in tags for tag in own], dtype="str")
@@ -125,7 +135,7 @@ def _extended(corpus: Corpus, drafts: list[Draft], time: float) -> Corpus:
     places = np.append(old.row, rows), np.append(old.col, hashtags.get_indexer(used))
     times, all_texts = corpus.times, corpus.texts
     if times is not None:
-        time = time if np.isfinite(time) else times.max(initial=0)
+        time = max(until if np.isfinite(until) else times.max(initial=0), now)
         times = np.pad(times, (0, len(drafts)), constant_values=time)
     if all_texts is not None or any(texts):
         earlier = pd.Index([None] * len(corpus), dtype="str") if all_texts is None else all_texts

@@ -183,3 +183,23 @@ def test_the_posts_so_far_lack_what_was_never_published():
     so_far, index = model.graph.posts, model.user("u3").index
     assert len(so_far) == ((posts.repost_of == "") & (posts.user != "u3")).sum() < 80
     assert index not in so_far.reposts.users and len(so_far.reposts)
+
+
+@pytest.mark.parametrize("schedule", ["replay", "timeline"])
+def test_a_post_has_the_time_of_its_steps_links(schedule):
+    """Or a model that rewinds to learn would read posts from after the links that it hides."""
+
+    class Writer(UserAgent):
+        def accept(self):
+            self.post(f"step{self.model.steps}")
+            return super().accept()
+
+    changes = {"data.start": 0.6, "diffusion.schedule": schedule, "seed": 1, "steps": 3}
+    posts = random_posts(0, map(str, range(60)), 200)
+    model = SocialNetwork(posts=posts, agent_class=Writer, **changes)
+    while model.running:
+        before = model.graph
+        model.step()
+        posts, events = model.graph.posts, model.graph.events
+        is_new = posts.tags[:, [posts.hashtags.get_loc(f"step{model.steps}")]].toarray()[:, 0]
+        assert set(posts.times[is_new]) == set(events.times[~before.has(events)]) == {before.now}
