@@ -276,3 +276,12 @@ def test_a_band_spans_the_interval_and_leaves_out_steps_without_a_value(scenario
     corners = {(step, mean[step] + sign * margin[step]) for step in (2, 3) for sign in (1, -1)}
     assert set(map(tuple, band.vertices)) == corners
     assert panel.get_ylim()[1] > max(mean[2:] + margin[2:])
+
+
+@pytest.mark.parametrize("odd", ["a\rb", "a\nb", 'a,"b'])
+def test_an_awkward_id_keeps_its_row_among_the_users(odd, tmp_path):
+    users = [odd, "bo", "cy", "di"]
+    graph = pd.DataFrame({"source": users, "target": np.roll(users, 1)})
+    scenario = {"steps": 1, "record": {"users": True}, **ONE_RUN}
+    table = sweep(scenario, graph=graph, out=tmp_path / "out", workers=1).user_metrics
+    assert sorted(table["user"]) == sorted(users * 2)
