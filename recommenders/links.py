@@ -140,3 +140,10 @@ class LinkChange(NamedTuple):
 def are_dates(times: Array) -> bool:
     """Whether they are seconds since 1970, and not plain numbers such as years or rounds."""
     return bool(len(times) and np.abs(times).max() >= EARLIEST)
+
+
+def on_one_clock(times: Array | None, others: Array | None) -> bool:
+    """Whether both have times that compare: dates with dates, or plain numbers with numbers."""
+    if times is None or others is None or not len(times) or not len(others):
+        return False
+    return are_dates(times) == are_dates(others)

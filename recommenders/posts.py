@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from recommenders.kernels.compiled import Array, Rows, rows_of
 from recommenders.kernels.read_only import ReadOnly
-from recommenders.links import Links, are_dates
+from recommenders.links import Links, on_one_clock
 from recommenders.words import word_counts
 
 
@@ -205,7 +205,7 @@ class PostsSoFar(ReadOnly):
         whole, written, until, concealed = self._cut
         # Posts that have another clock than the links, or none, stay.
         times, cut = whole.times, np.array([time])
-        if time is not None and times is not None and are_dates(times[written]) == are_dates(cut):
+        if time is not None and times is not None and on_one_clock(times[written], cut):
             written, until = written & (times < time), min(until, time)
         hidden = Links(hidden.sources, hidden.targets)
         if self._number is not None:

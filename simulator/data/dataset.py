@@ -13,9 +13,8 @@ from recommenders import Corpus, Graph, Links
 from recommenders.evaluation.splits import split, time_of_share
 from recommenders.kernels.compiled import Array
 from recommenders.kernels.read_only import ReadOnly
-from recommenders.links import SharedLinks
+from recommenders.links import SharedLinks, on_one_clock
 from recommenders.posts import PostsSoFar
-from simulator.data.tabular.times import on_one_clock
 
 
 @dataclass(frozen=True)

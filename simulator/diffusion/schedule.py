@@ -10,9 +10,10 @@ from recommenders import Corpus, InputError
 from recommenders.components.settings import Settings
 from recommenders.kernels.compiled import Array, Rows, rows_of
 from recommenders.kernels.read_only import ReadOnly
+from recommenders.links import on_one_clock
 from recommenders.posts import incidence
 from simulator.data.dataset import Dataset
-from simulator.data.tabular.times import on_one_clock, span
+from simulator.data.tabular.times import span
 
 
 class Diffusion(Settings):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from recommenders.kernels.compiled import Array
+from recommenders.links import on_one_clock
 from simulator.data.dataset import Dataset
-from simulator.data.tabular.times import on_one_clock
 
 _STEPS_A_SPAN = 20
 

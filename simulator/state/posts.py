@@ -10,10 +10,10 @@ import pandas as pd
 
 from recommenders import Corpus, InputError
 from recommenders.kernels.compiled import Array
+from recommenders.links import on_one_clock
 from recommenders.posts import PostsSoFar, incidence
 from simulator.data.dataset import Dataset
 from simulator.data.hashtags import as_hashtags
-from simulator.data.tabular.times import on_one_clock
 from simulator.diffusion.schedule import Publication, Reposted, Schedule
 from simulator.state.cache import Cache
 

@@ -174,13 +174,6 @@ def _is_day_first(text: pa.ChunkedArray, table: Table, column: str) -> bool:
     return True
 
 
-def on_one_clock(times: Array | None, others: Array | None) -> bool:
-    """Whether both have times that compare: dates with dates, or plain numbers with numbers."""
-    if times is None or others is None or not len(times) or not len(others):
-        return False
-    return are_dates(times) == are_dates(others)
-
-
 def span(times: Array) -> str:
     """From when to when, in words."""
     ends = float(times.min()), float(times.max())
