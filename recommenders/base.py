@@ -92,7 +92,9 @@ class Recommender(Component):
             users = np.flatnonzero(np.isin(np.flatnonzero(present), users))
         allowed = CandidateFilter.for_links(graph, recommend_followers=recommend_followers)
         share = 1 if users is None else len(users) / max(graph.user_count, 1)
-        warn_if_long(added([(self.core_seconds(graph, share), 1 / core_count())]))
+        learning = {} if reranker is None else reranker.learning_seconds(self, graph)
+        work = self.core_seconds(graph, share), learning
+        warn_if_long(added((times, 1 / core_count()) for times in work))
         fitted = Fitted.of(self, graph, seed)
         lists = fitted.top(size, allowed, users, seed)
         if reranker is not None and communities is not None:
@@ -189,6 +191,10 @@ class Reranker(Component):
 
     def check(self, communities: Communities) -> None:
         """Raise InputError, before any long work, if it cannot run with these communities."""
+
+    def learning_seconds(self, recommender: Recommender, graph: Graph) -> Times:
+        """An estimate, on one core, for what it does once a run. Empty is brief."""
+        return {}
 
     @abstractmethod
     def rerank(

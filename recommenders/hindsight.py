@@ -10,7 +10,7 @@ from recommenders.graph import Graph
 from recommenders.links import Links
 from recommenders.randomness import uniforms
 
-_FOLDS = 5
+FOLDS = 5
 
 
 class Rehearsal(NamedTuple):
@@ -24,7 +24,7 @@ def random_folds(graph: Graph, key: int) -> Iterator[Rehearsal]:
     links = graph.links()
     # Both directions are hidden together: a link whose reverse stays is no candidate.
     pairs = links.lower_first()
-    folds = (uniforms(key, pairs.sources, pairs.targets) * _FOLDS).astype(int)
+    folds = (uniforms(key, pairs.sources, pairs.targets) * FOLDS).astype(int)
     for fold in np.unique(folds):
         hidden = links[folds == fold]
         yield _rehearsal(graph.without_links(hidden), hidden)
@@ -44,14 +44,19 @@ def thinned(graph: Graph, key: int) -> Iterator[Rehearsal]:
     yield _rehearsal(replace(graph, follows=kept.follows), links[left == 0])
 
 
-def rewound(graph: Graph, time: float, until: float = np.inf) -> Rehearsal:
-    """The present of an earlier time, and the links that were new from then `until` another."""
-    events = graph.events
-    first, end = np.searchsorted(np.asarray(events.times), [time, until])
-    known = Graph.from_links(graph.labels, events[:first], graph.directed).starting_at(time)
+def rewound(
+    graph: Graph, time: float, last: float = np.inf, events: Links | None = None
+) -> Rehearsal:
+    """The present of an earlier time, and the links that were new from then to the `last` time.
+
+    Both are made from these `events`, by default the graph's own.
+    """
+    events = graph.events if events is None else events
+    times = np.asarray(events.times)
+    known = Graph.from_links(graph.labels, events[times < time], graph.directed).starting_at(time)
     # In a run, the span stays that of the start.
     known = replace(known, span=min(known.span, graph.span), posts_so_far=graph.posts_so_far)
-    later = events[first:end]
+    later = events[(time <= times) & (times <= last)]
     return _rehearsal(known, later[~known.has(later)], time)
 
 

@@ -142,7 +142,11 @@ def evaluate(
     options: dict[str, Any] = conditions._asdict()
     fits = 1 + len(passes) + 2 * bool(dials)
     trials = [(m, tuning.trial_count(m, graph) if tune else 0) for m in models]
-    warn_if_long(added((m.core_seconds(graph), (fits + n) / core_count()) for m, n in trials))
+    work = [(m.core_seconds(graph), fits + n) for m, n in trials]
+    # A dial's settings share what they learn: once for the table, and once for each split.
+    learners = [dial.reranker for dial in dials] or passes
+    work += [(r.learning_seconds(m, graph), 1 + 2 * bool(dials)) for m in models for r in learners]
+    warn_if_long(added((times, count / core_count()) for times, count in work))
     if tune or dials:
         earlier = validation_split(population, dataset, cut, data_seed)
         train, validation = _train_and_test(earlier)

@@ -58,6 +58,7 @@ def time_needs(settings: Scenario, dataset: Dataset, schedule: Schedule, cores: 
     }
     rest = [
         {FEWER_STEPS: steps * _STEP + (changing + 1) * step},
+        spread(settings.reranker.learning_seconds(settings.recommender, graph), min(steps_on, 1)),
         spread(later, max(steps_on - 1, 0)),
         spread(cascades, recorded),
     ]

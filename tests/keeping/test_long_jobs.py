@@ -1,8 +1,10 @@
 """A job that would take hours says so before its work. `benchmarks.estimates` checks the times."""
 
+import re
 import warnings
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from simulator.workflows.sweeping import Sweep
 from tests.keeping.processes import ended
 from weakties import (
     RECOMMENDERS,
+    RERANKERS,
     Graph,
     Links,
     LongJobWarning,
@@ -86,6 +89,37 @@ def test_many_ordinary_parts_add_up(study):
     chain = pd.DataFrame({"source": range(60_000), "target": range(1, 60_001)})
     with pytest.raises(LongJobWarning, match="pagerank a budget"):
         evaluate(chain, "pagerank:restart=0.01,tolerance=1e-9")
+
+
+@pytest.mark.parametrize("job", ["recommend", "evaluate", "run", "sweep", "frontier"])
+def test_the_fits_that_a_reranker_learns_from_are_counted(job, monkeypatch, weakties):
+    """Each fit is said to take an hour, so the warning tells how many are foreseen."""
+    monkeypatch.setattr(type(RECOMMENDERS.build("bm25")), "core_seconds", lambda *_: {"x": 3600})
+    nx.write_edgelist(nx.les_miserables_graph(), "links.txt", data=False)
+    changes = {"data": {"edges": "links.txt", "start": 0.8}, "steps": 1, "recommender": "bm25"}
+    design = {"replicates": 1, "beside_random": False, "frontier": job == "frontier"}
+
+    def hours(reranker):
+        with pytest.raises(LongJobWarning) as warning:
+            if job == "recommend":
+                graph, built = (
+                    Graph.from_networkx(nx.karate_club_graph()),
+                    RERANKERS.build(reranker),
+                )
+                RECOMMENDERS.build("bm25").recommend(graph, reranker=built)
+            elif job == "evaluate":
+                evaluate("links.txt", "bm25", rerankers=reranker)
+            elif job == "run":
+                run(None, changes | {"reranker": reranker})
+            else:
+                Sweep(None, changes | {"sweep": design | {"reranker": ["none", reranker]}})
+        return float(re.search(r"about ([\d.]+)", str(warning.value))[1]) * (
+            24 if "days" in str(warning.value) else 1
+        )
+
+    # So small a network has all five folds hidden in turn.
+    more = hours("tradeoff") - hours("modularity")
+    assert more > 50 if job == "frontier" else more == 5
 
 
 def test_the_command_says_it_in_one_line_before_the_first_step(study, processes, monkeypatch):

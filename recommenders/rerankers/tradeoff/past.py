@@ -1,23 +1,17 @@
-"""Splits inside the present: its latest links stand in for those to come."""
+"""The links of the present that `tradeoff` learns from, and those that it hides to do so."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from recommenders.graph import Graph
+from recommenders.hindsight import FOLDS, Rehearsal, random_folds, rewound
 from recommenders.kernels.compiled import Array
 from recommenders.links import Links
-from recommenders.randomness import stream, uniforms
+from recommenders.randomness import stream
 
-HIDDEN_SHARE = 0.2
+HIDDEN_SHARE = 1 / FOLDS
 _CUTS_BY_TIME = (0.8, 0.7, 0.6)
-
-
-class InnerSplit(NamedTuple):
-    earlier: Graph
-    later: Links
 
 
 def dated_events(graph: Graph) -> Links:
@@ -37,23 +31,16 @@ def share_made_by_run(graph: Graph) -> float:
     return min(made / max(graph.link_count + lost, 1), 1)
 
 
-def inner_splits(graph: Graph, seed: int) -> Iterator[InnerSplit]:
+def rehearsals(graph: Graph, seed: int) -> Iterator[Rehearsal]:
     """Each hides a fifth of the links: by time where there are times, the latest first."""
     events = dated_events(graph)
-    if len(events):
-        assert events.times is not None
-        for cut, end in _periods(events.times).items():
-            is_earlier = events.times < cut
-            later = events[~is_earlier & (events.times <= end)]
-            yield _split(graph, events, is_earlier, later, cut)
-        return
-    links = graph.links()
-    # Both directions are hidden together: a link whose reverse stays is no candidate.
-    pairs = links.lower_first()
-    draws = uniforms(stream(seed, "inner split"), pairs.sources, pairs.targets)
-    folds = (draws / HIDDEN_SHARE).astype(int)
-    for fold in range(round(1 / HIDDEN_SHARE)):
-        yield _split(graph, links, folds != fold, links[folds == fold], None)
+    if events.times is None:
+        return random_folds(graph, stream(seed, "inner split"))
+    return (rewound(graph, cut, last, events) for cut, last in _periods(events.times).items())
+
+
+def most_rehearsals(graph: Graph) -> int:
+    return len(_CUTS_BY_TIME) if graph.has_times else FOLDS
 
 
 def _periods(times: Array) -> dict[float, float]:
@@ -62,14 +49,3 @@ def _periods(times: Array) -> dict[float, float]:
     bounds = np.quantile(times, [shares, shares + HIDDEN_SHARE], method="higher")
     cuts, ends = np.maximum(bounds, times[times > times.min()].min()).tolist()
     return {cut: ends[cuts.index(cut)] for cut in cuts}
-
-
-def _split(
-    graph: Graph, links: Links, is_earlier: Array, later: Links, cut: float | None
-) -> InnerSplit:
-    earlier = Graph.from_links(graph.labels, links[is_earlier], graph.directed)
-    later = later if graph.directed else later + later.reversed()
-    later = later[~earlier.has(later)]
-    posts = graph.posts_so_far and graph.posts_so_far.before(cut, later)
-    earlier = earlier if cut is None else earlier.starting_at(cut)
-    return InnerSplit(replace(earlier, posts_so_far=posts), later)

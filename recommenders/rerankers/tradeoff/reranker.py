@@ -6,7 +6,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from recommenders.base import Context, ContextReranker
+from recommenders.base import Context, ContextReranker, Recommender
+from recommenders.components.duration import Times
+from recommenders.graph import Graph
 from recommenders.kernels.compiled import Array
 from recommenders.lists import LONGEST_LIST, Lists
 from recommenders.randomness import stream, uniforms
@@ -17,7 +19,7 @@ from recommenders.rerankers.tradeoff.goals.communities import CommunityGini
 from recommenders.rerankers.tradeoff.offers import Offers
 from recommenders.rerankers.tradeoff.options import accuracies
 from recommenders.rerankers.tradeoff.past import share_made_by_run
-from recommenders.rerankers.tradeoff.worth import Worth
+from recommenders.rerankers.tradeoff.worth import Worth, learning_seconds
 from recommenders.structure.communities import Communities
 
 # Prices follow the lists from batch to batch, or everyone would fill the same gap.
@@ -57,6 +59,9 @@ class Tradeoff(ContextReranker):
 
     def check(self, communities: Communities) -> None:
         self.goal.check(communities)
+
+    def learning_seconds(self, recommender: Recommender, graph: Graph) -> Times:
+        return learning_seconds(recommender, graph, self.pool)
 
     def rerank_in(
         self, context: Context, pool: Lists, k: int, communities: Communities, seed: int = 0

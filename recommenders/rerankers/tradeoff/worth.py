@@ -5,14 +5,17 @@ candidate's worth is the expectation of the second factor, by a regression on sp
 present.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from recommenders.base import Context, Fitted
+from recommenders.base import Context, Fitted, Recommender
 from recommenders.candidates import CandidateFilter
+from recommenders.components.duration import Times, added
 from recommenders.graph import Graph
+from recommenders.hindsight import Rehearsal
 from recommenders.kernels.compiled import Array, in_parallel
 from recommenders.links import Links
 from recommenders.lists import NOBODY, Lists, discounts
@@ -20,11 +23,18 @@ from recommenders.randomness import stream, uniforms
 from recommenders.rerankers.tradeoff.features import Background, traits_of
 from recommenders.rerankers.tradeoff.goal import Goal, Plan
 from recommenders.rerankers.tradeoff.offers import Offers
-from recommenders.rerankers.tradeoff.past import InnerSplit, dated_events, inner_splits
+from recommenders.rerankers.tradeoff.past import (
+    HIDDEN_SHARE,
+    dated_events,
+    most_rehearsals,
+    rehearsals,
+)
 from recommenders.rerankers.tradeoff.regression import Examples, fit, predict
 
 _MOST_PAIRS = 2_000_000
 _ENOUGH_HITS = 2000
+# Of the hidden links, those in a pool. For estimates of time.
+_USUAL_RECALL = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +50,8 @@ class Worth:
     def learn(cls, context: Context, goal: Goal, plan: Plan, size: int) -> "Worth":
         """For pools of this size."""
         lots: list[Examples] = []
-        for split in inner_splits(context.graph, plan.seed):
-            if len(split.later) and split.earlier.link_count:
+        for split in rehearsals(context.graph, plan.seed):
+            if split.hidden.link_count and split.known.link_count:
                 lots.append(_examples(context, goal, plan, size, split))
             hits = sum(np.count_nonzero(lot.outcomes) for lot in lots)
             if hits >= _ENOUGH_HITS or sum(lot.outcomes.size for lot in lots) >= _MOST_PAIRS:
@@ -65,9 +75,18 @@ class Worth:
         return worths
 
 
-def _examples(context: Context, goal: Goal, plan: Plan, size: int, split: InnerSplit) -> Examples:
+def learning_seconds(recommender: Recommender, graph: Graph, size: int) -> Times:
+    """An estimate for the fits and pools of `Worth.learn`, which stops once it has seen enough."""
+    users = max(int(graph.linked.sum()), 1)
+    learners = min(users, _MOST_PAIRS // size)
+    hits = max(graph.follows.nnz * HIDDEN_SHARE * _USUAL_RECALL * learners / users, 1)
+    fits = min(most_rehearsals(graph), _MOST_PAIRS // size / learners, _ENOUGH_HITS / hits)
+    return added([(recommender.core_seconds(graph, learners / users), math.ceil(fits))])
+
+
+def _examples(context: Context, goal: Goal, plan: Plan, size: int, split: Rehearsal) -> Examples:
     """What some users would have been offered before the cut, and whom they then followed."""
-    graph, seed, k = split.earlier, plan.seed, plan.chances.shape[1]
+    graph, seed, k = split.known, plan.seed, plan.chances.shape[1]
     allowed = CandidateFilter.for_links(graph, recommend_followers=context.recommend_followers)
     users = np.flatnonzero(graph.linked)
     drawn = np.argsort(uniforms(stream(seed, "learners"), users))[: _MOST_PAIRS // size]
@@ -78,7 +97,8 @@ def _examples(context: Context, goal: Goal, plan: Plan, size: int, split: InnerS
     earlier = Plan(graph, plan.communities, plain, plan.chances.max(axis=0), seed)
     offers = Offers.of(goal, earlier, users, pool, allowed)
 
-    relevant = Graph.from_links(graph.labels, split.later[allowed.allows(split.later)])
+    later = split.hidden.links(both_ways=True)
+    relevant = Graph.from_links(graph.labels, later[allowed.allows(later)])
     counts = relevant.degrees("out")[users]
     rows, slots = np.nonzero((offers.candidates != NOBODY) & (counts > 0)[:, None])
     hits = relevant.has(Links(users[rows], offers.candidates[rows, slots]))

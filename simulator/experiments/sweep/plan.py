@@ -65,8 +65,8 @@ class Plan:
         self.memory = 0.0
         """The bytes that the largest run needs."""
         self._runs_here = runs_here
-        self._estimates: dict[str, Estimate] = {}
-        """By a run's settings without its reranker, which an estimate leaves out."""
+        self._estimates: dict[tuple[str, str], Estimate] = {}
+        """By `_workload`."""
         self._code_digest = cache(identity.code_digest)
         self._bases: list[curves.Base] = []
         ship_loss = self.design.allowed_loss
@@ -96,7 +96,7 @@ class Plan:
     def further_runs(self) -> list[tuple[Estimate, int]]:
         """About how many runs of each kind the frontier has yet to add."""
         to_come = self._search.to_come() if self._search else ()
-        return [(self._estimates[_without_reranker(each)], count) for each, count in to_come]
+        return [(self._estimates[_workload(each)], count) for each, count in to_come]
 
     def _begin_frontier(self) -> None:
         ship_loss, arms = self.design.allowed_loss, self.manifest["sweep"]["arms"]
@@ -124,9 +124,10 @@ class Plan:
             settings = arm.settings
             with blaming(arm.labels):
                 schedule = self._check_run(settings, dataset, found)
-            for each in [settings, *[_twin(settings)] * self._has_twin(settings)]:
-                if (rest := _without_reranker(each)) not in self._estimates:
-                    self._estimates[rest] = time_needs(each, dataset, schedule, 1)
+            plain = settings.model_copy(update={"reranker": NoReranker()})
+            for each in [settings, plain, *[_twin(settings)] * self._has_twin(settings)]:
+                if (workload := _workload(each)) not in self._estimates:
+                    self._estimates[workload] = time_needs(each, dataset, schedule, 1)
             if _shows_lists(settings):
                 described = str(settings.recommender), settings.reranker
                 members[place] = curves.Member(arm.labels, *described, _without_reranker(settings))
@@ -169,7 +170,7 @@ class Plan:
     def _replicate(
         self, settings: Scenario, labels: dict[str, str], count: int, validating: bool = False
     ) -> list[str]:
-        estimate = self._estimates[_without_reranker(settings)]
+        estimate = self._estimates[_workload(settings)]
         settings = identity.simplest(settings)
         code = self._code_digest(tuple(identity.own_classes(settings)))
         versions = {**self.manifest["versions"], "python": None}
@@ -191,6 +192,11 @@ def _shows_lists(settings: Scenario) -> bool:
 
 def _without_reranker(settings: Scenario) -> str:
     return identity.digest(settings.model_dump(mode="json", exclude={"reranker"}))
+
+
+def _workload(settings: Scenario) -> tuple[str, str]:
+    """All the settings of one reranker take about as long."""
+    return _without_reranker(settings), settings.reranker.name
 
 
 def _blind() -> dict[str, Any]:

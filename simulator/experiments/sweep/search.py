@@ -76,10 +76,11 @@ class Search:
         return [self._points[key] for key in sorted(self._points, key=place)]
 
     def to_come(self) -> Iterator[tuple[Scenario, int]]:
-        """About how many runs each base has yet to add."""
+        """About how many runs each curve has yet to add."""
         for base, start in self._starts.items():
-            left = USUAL_POINTS * len(base.dials) - sum(own is base for own, _ in self._points)
-            yield start.settings, max(left, 0) * self._replicates
+            for dial in base.dials:
+                left = USUAL_POINTS - sum(setting.dial is dial for _, setting in self._points)
+                yield _with(start.settings, dial.reranker), max(left, 0) * self._replicates
 
 
 def _with(settings: Scenario, reranker: Reranker) -> Scenario:
