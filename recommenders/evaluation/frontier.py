@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recommenders.base import RERANKERS
 from recommenders.evaluation.dial import spelled
 from recommenders.evaluation.significance import CONFIDENCE, student_margin
 from recommenders.kernels.compiled import Array
@@ -38,12 +39,16 @@ _SHIP += ["loss", "loss_low", "loss_high", "gain", "low", "high", "gain_judged",
 
 
 def crossing(losses: Array, level: float) -> int | None:
-    """The place of a curve's first point that loses `level` or more."""
-    return next((int(place) for place in np.flatnonzero(losses >= level)), None)
+    """The place of the point at which a curve last rises to a loss of `level` or more.
+
+    A milder setting that happens to lose more must not hide a stronger one that keeps to it.
+    """
+    rises = (np.append(0, losses)[:-1] < level) & (losses >= level)
+    return next((int(place) for place in np.flatnonzero(rises)[::-1]), None)
 
 
 def gain_at(losses: Array, gains: Array, level: float) -> Array:
-    """On the line between the points around the first crossing. NaN if there is none.
+    """On the line between the points around the crossing. NaN if there is none.
 
     The plain lists come before the first point, with no loss and no gain.
 
@@ -57,7 +62,7 @@ def gain_at(losses: Array, gains: Array, level: float) -> Array:
 
 
 def gap_around(losses: Array, level: float) -> float:
-    """The difference in loss between the points around the first crossing. 0 if there is none."""
+    """The difference in loss between the points around the crossing. 0 if there is none."""
     if (after := crossing(losses, level)) is None:
         return 0
     return float(losses[after] - (losses[after - 1] if after else 0))
@@ -67,10 +72,12 @@ def is_rough(losses: Array, level: float) -> bool:
     return gap_around(losses, level) > max(level / 2, _FINEST_GAP)
 
 
-def mildest_first(curve: pd.DataFrame) -> pd.DataFrame:
-    """In the order of the dial, which may turn either way."""
+def mildest_first(curve: pd.DataFrame, reranker: str) -> pd.DataFrame:
+    """Built-in dials turn upwards. A plug-in's starts at the end that changes nDCG least."""
     curve = curve.dropna(subset="loss").sort_values("setting")
-    return curve[::-1] if len(curve) and curve["loss"].iloc[0] > curve["loss"].iloc[-1] else curve
+    if curve.empty or reranker.partition(":")[0] in RERANKERS.built_in:
+        return curve
+    return curve[::-1] if abs(curve["loss"].iloc[0]) > abs(curve["loss"].iloc[-1]) else curve
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +104,7 @@ class Frontier:
         """Each base and reranker, with its points."""
         points = self.points[self.points["judged_on"] == judged_on]
         for (base, reranker), curve in points.groupby(["base", "reranker"], sort=False):
-            yield base, reranker, mildest_first(curve)
+            yield base, reranker, mildest_first(curve, reranker)
 
     @cached_property
     def gains(self) -> pd.DataFrame:

@@ -94,7 +94,7 @@ def _traced(frontier: Frontier, base: str, dials: Sequence[Dial], judged_on: str
             if not known.keys() >= set(values):
                 break
             curve = pd.DataFrame({"setting": values, "loss": [known[each] for each in values]})
-            steep = _steep(mildest_first(curve), dial, frontier.ship_loss, judged_on)
+            steep = _steep(mildest_first(curve, dial.name), dial, frontier.ship_loss, judged_on)
             middles = {dial.between(*ends) for ends in steep}
             values = sorted({*values, *(each for each in middles if each is not None)})
         settings += [Setting(judged_on, dial, value) for value in values]

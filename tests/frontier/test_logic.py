@@ -55,7 +55,7 @@ def curve(points, **where):
 
 
 def literal_gain(points, level):
-    for (loss, gain), (next_loss, next_gain) in pairwise([(0, 0), *points]):
+    for (loss, gain), (next_loss, next_gain) in reversed([*pairwise([(0, 0), *points])]):
         if loss < level <= next_loss:
             share = (level - loss) / (next_loss - loss)
             return (1 - share) * gain + share * next_gain
@@ -86,17 +86,38 @@ few = settings(max_examples=8, phases=[Phase.generate])
 # Never exactly at a level, where rounding would decide.
 losses = st.integers(-50, 600).map(lambda thousandths: (thousandths + 0.5) / 1000)
 some_points = st.lists(st.tuples(losses, st.floats(-1, 1)), min_size=1, max_size=8)
-rising_points = some_points.filter(lambda points: points[0][0] <= points[-1][0])
 
 
-@given(rising_points, st.randoms())
-def test_a_gain_lies_on_the_line_where_the_curve_first_reaches_the_loss(points, random):
-    rows = curve(points)
+@given(some_points, st.randoms(), st.sampled_from(["modularity", "tradeoff:goal=clustering"]))
+def test_a_gain_lies_on_the_line_where_the_curve_last_rises_to_the_loss(points, random, name):
+    rows = curve(points, reranker=name)
     random.shuffle(rows)
     gains = Frontier(as_trials(rows)).gains
     assert gains["loss"].tolist() == LEVELS
     expected = [literal_gain(points, level) for level in LEVELS]
     assert gains["gain"].tolist() == pytest.approx(expected, abs=1e-9, nan_ok=True)
+
+
+def test_mild_settings_that_lose_much_do_not_hide_a_stronger_one_that_loses_little():
+    def outcome(_, reranker):
+        return (0.11 if reranker.loss < 0.01 else 0.03 + reranker.loss), reranker.loss
+
+    gains = searched(["tradeoff"], outcome).gains.set_index("loss")["gain"]
+    assert gains[[0.05, 0.1, 0.25]].tolist() == pytest.approx([0.02, 0.07, 0.22])
+
+
+@pytest.mark.parametrize(
+    ("reranker", "strength_of"),
+    [
+        ("tradeoff", lambda reranker: reranker.loss),
+        (Whole(), lambda reranker: reranker.places / 10),
+        (Backwards(), lambda reranker: 1 - reranker.keep),
+    ],
+)
+def test_a_curve_that_gains_accuracy_still_ends_at_its_strongest_setting(reranker, strength_of):
+    frontier = searched([reranker], lambda _, each: (-strength_of(each), strength_of(each)))
+    ((_, _, found),) = frontier.curves()
+    assert found[MEASURE].is_monotonic_increasing
 
 
 def test_a_curve_that_falls_short_is_empty_there_and_a_wide_gap_is_marked():
