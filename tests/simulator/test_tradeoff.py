@@ -55,6 +55,23 @@ def test_each_goal_raises_its_measure_with_lists_of_the_same_length(goal, direct
     assert strong.metrics.ndcg.iloc[-1] < mild.metrics.ndcg.iloc[-1]
 
 
+@pytest.mark.parametrize("groups", [4, 8])
+def test_the_users_of_a_small_network_do_not_all_fill_the_same_gap(groups):
+    size = 320 // groups
+    network = nx.stochastic_block_model(
+        [size] * groups, np.eye(groups) * 12 / size + 0.01, seed=1, directed=True
+    )
+    graph, communities = Graph.from_networkx(network), np.arange(320) // size
+    communities = Communities.given(communities[graph.labels])
+    reranker = RERANKERS.build("tradeoff:goal=community_gini,loss=0.25")
+    lists = RECOMMENDERS.build("bm25").recommend(graph, reranker=reranker, communities=communities)
+    links = lists.links()
+    cells = np.zeros((groups, groups))
+    np.add.at(cells, (communities.of_user[links.sources], communities.of_user[links.targets]), 1)
+    np.fill_diagonal(cells, 0)
+    assert (cells.max(axis=1) / cells.sum(axis=1)).mean() < 0.6
+
+
 def test_no_loss_leaves_the_lists_as_they_are():
     plain, ours = (stepped(2, reranker=choice).lists for choice in ("none", "tradeoff:loss=0"))
     np.testing.assert_array_equal(ours.candidates, plain.candidates)

@@ -23,7 +23,7 @@ from recommenders.rerankers.tradeoff.worth import Worth, learning_seconds
 from recommenders.structure.communities import Communities
 
 # Prices follow the lists from batch to batch, or everyone would fill the same gap.
-_BATCHES, _SMALLEST_BATCH = 32, 200
+_FEWEST_BATCHES, _BATCHES, _USUAL_BATCH = 8, 32, 200
 _MOST_PAIRS_A_BATCH = 2**21
 _USERS_FOR_A_RATE = 2000
 # A more accurate order pays for swaps, but its gain is overrated, the more so without times.
@@ -103,7 +103,7 @@ class Tradeoff(ContextReranker):
 
 def _batches(users: Array, pool_size: int, seed: int) -> list[Array]:
     """Each is a random sample of the users, so all find about the same exchange rate."""
-    count = min(_BATCHES, len(users) // _SMALLEST_BATCH)
+    count = min(max(len(users) // _USUAL_BATCH, _FEWEST_BATCHES), _BATCHES, len(users))
     count = max(count, math.ceil(len(users) * pool_size / _MOST_PAIRS_A_BATCH))
     users = users[np.argsort(uniforms(stream(seed, "rerank order"), users))]
     return [np.sort(some) for some in np.array_split(users, count)]
